@@ -1,0 +1,41 @@
+"""What every reader is asked for, and what it gives back."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the contract knows about a delivery before it is opened."""
+
+    headers: Mapping[str, str]
+    """Each wanted column, and its name in the source. Two columns may share a name."""
+    encoding: str = "utf-8"
+    delimiter: str | None = None
+
+
+class Records(ABC):
+    """A delivery as text cells. Opening or reading one may raise `UnreadableError`."""
+
+    missing: list[str]
+    """Wanted columns that the delivery lacks; their cells are null. None is missing from a blank file."""
+    extra: list[str]
+    """Named columns of the delivery that nobody asked for."""
+    delimiter: str | None = None
+
+    @abstractmethod
+    def batches(self) -> Iterator[pa.Table]:
+        """Yield every record once, in file order, a bounded amount at a time. Each call starts over.
+
+        A batch has `_line` (int64: where the record starts, from 1), `_raw` (string: the whole
+        record when it is malformed, else null) and one string column for each of the layout's.
+        Cells are trimmed and an empty one is null. A malformed record's cells are a guess by
+        position, and no string holds a NUL.
+        """
+
+    @abstractmethod
+    def split(self, raw: str) -> dict[str, str | None] | None:
+        """Give the cells of one corrected `_raw`, or None if it is still malformed."""
