@@ -1,0 +1,53 @@
+"""The private PostgreSQL: one server per home, started on first use and left running."""
+
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from medallion_lab.errors import MedallionError
+from medallion_lab.settings import Settings
+from medallion_lab.stack import locks
+from medallion_lab.stack.postgres.cluster import Cluster
+
+__all__ = ["database_url", "stop"]
+
+
+def database_url(settings: Settings) -> str:
+    """The configured URL, else that of the private server, which is started if need be."""
+    if settings.database_url:
+        return settings.database_url
+    cluster = Cluster.under(settings.make_home())
+    with _explained("start", cluster):
+        postmaster = cluster.postmaster()
+        if postmaster is None:
+            # Every command comes through here, and nearly all find the server running.
+            from medallion_lab.stack.postgres.launch import start
+
+            postmaster = start(cluster)
+        return cluster.url(postmaster.port)
+
+
+def stop(home: Path) -> bool:
+    """Shut the private server down, rolling back open transactions. Returns whether it was running."""
+    cluster = Cluster.under(home)
+    with _explained("stop", cluster):
+        if not cluster.folder.is_dir():
+            return False
+        with locks.hold(cluster.control_lock):
+            postmaster = cluster.settle()
+            if postmaster is None:
+                return False
+            with suppress(ProcessLookupError):
+                os.kill(postmaster.pid, signal.SIGINT)
+            cluster.wait_until(lambda: not cluster.in_use())
+            return True
+
+
+@contextmanager
+def _explained(verb: str, cluster: Cluster) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise MedallionError(f"Cannot {verb} the private PostgreSQL in {cluster.folder}: {error}") from error
