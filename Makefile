@@ -1,0 +1,45 @@
+PYTHON ?= $(firstword $(shell for name in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$name -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))' 2>/dev/null && echo $$name && break; done))
+BIN := .venv/bin
+UV := $(BIN)/uv
+UV_PIN := uv==0.14.0
+
+.PHONY: demo test lint format install pins
+
+demo: install
+	@$(BIN)/medallion demo
+
+test: install
+	$(BIN)/pytest -n 2 $(ARGS)
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: install
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+install: .venv/installed
+
+# Keeps the pins that still fit pyproject.toml; `make pins ARGS=--upgrade` renews them all.
+pins: | $(UV)
+	$(UV) pip compile --quiet pyproject.toml --extra dev --universal --python-version 3.11 --no-annotate \
+		--custom-compile-command 'make pins' --output-file requirements.txt $(ARGS)
+
+.venv/installed: pyproject.toml requirements.txt | $(UV)
+	@echo "Installing Medallion Lab into .venv"
+	@$(UV) pip install --quiet --python $(BIN)/python --compile-bytecode --requirements requirements.txt --editable .
+	@mkdir -p .venv/links && ln -sfn ../../scenarios .venv/links/medallion_scenarios
+	@touch $@
+
+# Debian's python3 cannot put pip into a venv without python3-venv, but a pip or uv outside it does as well.
+$(UV):
+	@test -n "$(PYTHON)" || { echo "Python 3.11 to 3.14 is needed. Name yours: make PYTHON=/path/to/python" >&2; exit 1; }
+	@$(PYTHON) -m venv --without-pip .venv
+	@if $(BIN)/python -m ensurepip >/dev/null 2>&1; then $(BIN)/python -m pip install --quiet --disable-pip-version-check $(UV_PIN); \
+	elif command -v uv >/dev/null; then uv pip install --quiet --python $(BIN)/python $(UV_PIN); \
+	elif $(PYTHON) -m pip --version >/dev/null 2>&1; then $(PYTHON) -m pip --python $(BIN)/python install --quiet $(UV_PIN); \
+	else echo "$(PYTHON) has no pip. On Debian or Ubuntu: sudo apt install python3-venv" >&2; exit 1; fi
