@@ -1,0 +1,1 @@
+"""The lab: the `sales` product, its data generator and the six incidents."""
