@@ -153,3 +153,10 @@ def test_a_server_that_cannot_start_says_why(home):
     (Cluster.under(home).data / "postgresql.auto.conf").write_text("shared_buffers = plenty\n")
     with pytest.raises(MedallionError, match=r"(?s)did not start.*shared_buffers.*server\.log"):
         start(home)
+
+
+def test_what_a_killed_initdb_left_is_cleared_away(home):
+    draft = Cluster.under(home).folder / "draft" / "data"
+    draft.mkdir(parents=True)
+    (draft / "PG_VERSION").write_text("15\n")
+    assert ask(start(home), "select 1") == 1
