@@ -26,9 +26,8 @@ class Batcher:
 
     def batches(self, chunks: Iterable[Lines]) -> Iterator[pa.Table]:
         rest = Lines(b"", 1)
-        for lines in chunks:
-            if rest.count:
-                lines = Lines(rest.data + lines.data, rest.first)
+        for chunk in chunks:
+            lines = Lines(rest.data + chunk.data, rest.first) if rest.count else chunk
             if (cells := self._bulk.parse_plain(lines)) is not None:
                 yield self._table(np.arange(lines.first, lines.first + lines.count), cells)
             else:

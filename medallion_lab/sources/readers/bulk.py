@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from medallion_lab.sources.readers.arrays import Flags, Integers, booleans, flags_of, offsets_of
-from medallion_lab.sources.readers.cells import tidy
+from medallion_lab.sources.readers.cells import SPACES, tidy
 from medallion_lab.sources.readers.shape import Shape
 from medallion_lab.sources.readers.text import Lines
 
@@ -29,8 +29,7 @@ class BulkParser:
         field = rf'(?:"(?:[^"\x00]|"")*"|[^"{comma}\x00]*|{opening}[^{comma}\x00]*)'
         self._sound = "^" + comma.join([field] * shape.named) + comma * (shape.width - shape.named) + r"\n$"
         pad = f"(?:{'|'.join(map(_escaped, shape.dialect.padding))})*"
-        inner = f"(?:{pad}|{comma})*" if not shape.dialect.delimiter.strip() else pad
-        empty = f'(?:{pad}|"{inner}")'
+        empty = f'{pad}(?:"(?:{"|".join(map(_escaped, SPACES))})*"{pad})?'
         self._blank = rf"^{empty}(?:{comma}{empty})*$"
 
     def parse_plain(self, lines: Lines) -> Cells | None:

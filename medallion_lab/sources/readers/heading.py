@@ -39,14 +39,18 @@ class Heading:
     def fits_rows(self) -> bool:
         """Whether at least half of the next rows have these columns, as those below a title do not."""
         rows = list(islice(self._rows(), _GLANCE_ROWS))
-        return 2 * sum(map(measure(self.dialect, self.names, rows).fits, rows)) >= len(rows)
+        fitting = list(filter(measure(self.dialect, self.names, rows).fits, rows))
+        if len(self.names) == 1:
+            # A lone name says nothing of the delimiter, so rows that another one splits count against it.
+            fitting = [row for row in fitting if set(DELIMITERS).intersection(row[0]) <= {self.dialect.delimiter}]
+        return 2 * len(fitting) >= len(rows)
 
     def repeats(self, earlier: "Heading") -> bool:
         """Whether this starts a second export in the same file, perhaps with more columns."""
-        if self.start == earlier.start:
-            return False
-        has_rows = earlier.fits_rows and not is_blank(self.head[earlier.end : self.start])
-        return self.folded == earlier.folded or (has_rows and len(earlier.folded) > 1 and self.folded > earlier.folded)
+        if self.folded == earlier.folded:
+            return True
+        has_rows = not is_blank(self.head[earlier.end : self.start])
+        return has_rows and len(earlier.folded) > 1 and self.folded > earlier.folded
 
     def _rows(self) -> Iterator[list[str]]:
         index = self.end
