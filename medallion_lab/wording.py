@@ -1,0 +1,39 @@
+"""Numbers and names as messages spell them."""
+
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from difflib import get_close_matches
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def number(value: Decimal | float) -> str:
+    """Every digit, but for the endless tail of a division."""
+    exact = Decimal(str(value))
+    whole, _, fraction = f"{exact:,f}".partition(".")
+    if len(fraction) > 6 and abs(exact) >= 1:
+        whole, _, fraction = f"{exact:,.6f}".partition(".")
+    return f"{whole}.{fraction}".rstrip("0").rstrip(".")
+
+
+def percent(share: Decimal | float) -> str:
+    return f"{share * 100:,.2f}".rstrip("0").rstrip(".") + "%"
+
+
+def share_of(part: int, whole: int, noun: str) -> str:
+    return f"{part:,} of {counted(whole, noun)}" + (f" ({percent(part / whole)})" if part and whole else "")
+
+
+def listed(items: Sequence[str], most: int = 5, separator: str = ", ") -> str:
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return separator.join(items[:most]) + rest
+
+
+def unknown(what: str, word: str, valid: Iterable[str]) -> str:
+    """Say that `word` is not a known `what`, and offer the nearest one."""
+    choices = sorted(valid)
+    if nearest := get_close_matches(word.lower(), choices, n=1):
+        return f"unknown {what} '{word}'; did you mean '{nearest[0]}'?"
+    return f"unknown {what} '{word}'; " + (f"use one of: {listed(choices, 25)}" if choices else "there is none")
