@@ -1,0 +1,1 @@
+"""Records and rules in, verdicts out. The gate knows neither PostgreSQL nor Dagster."""

@@ -1,0 +1,34 @@
+"""Arrow tables as pandas frames and as column types."""
+
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from medallion_lab.contract.types import ColumnType
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def to_frame(table: pa.Table, *, exact: bool) -> "pd.DataFrame":
+    """Integers stay integers beside an empty cell. Decimals are `Decimal`s when `exact`, else the nearest floats."""
+    import pandas as pd
+
+    for index, field in enumerate(table.schema):
+        if not exact and pa.types.is_decimal(field.type):
+            # Arrow's direct cast divides in floating point, so 0.07 may not equal 0.07.
+            table = table.set_column(index, field.name, table[index].cast(pa.string()).cast(pa.float64()))
+    frame: pd.DataFrame = table.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+    return frame
+
+
+def column_types(schema: pa.Schema) -> dict[str, ColumnType]:
+    kinds = {
+        "integer": pa.types.is_integer,
+        "decimal": pa.types.is_decimal,
+        "float": pa.types.is_floating,
+        "boolean": pa.types.is_boolean,
+        "date": pa.types.is_date,
+        "timestamp": pa.types.is_timestamp,
+    }
+    return {f.name: ColumnType(next((kind for kind, test in kinds.items() if test(f.type)), "text")) for f in schema}

@@ -1,0 +1,224 @@
+"""The gate between Bronze and Silver: one partition's records in, typed rows and verdicts out."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from medallion_lab.contract.model import Dataset
+from medallion_lab.contract.rules import Builtin, Rule
+from medallion_lab.errors import UnreadableError
+from medallion_lab.gate import expectations, spelling
+from medallion_lab.gate.conditions import inputs
+from medallion_lab.gate.engine import EXPRESSION_ERRORS, Engine, complaint, literal, nested, one_row, quoted, select
+from medallion_lab.gate.measures import as_measure, within_bounds
+from medallion_lab.gate.overlay import Overlay
+from medallion_lab.gate.parcel import Parcel
+from medallion_lab.gate.plan import Plan
+from medallion_lab.gate.verdict import SAMPLE_SIZE, Verdict
+from medallion_lab.wording import HIDDEN
+
+
+class RespeltError(Exception):
+    """A file is not in the usual spelling. Its parcel now says how it is spelt: judge it again from the start."""
+
+
+@dataclass(frozen=True)
+class Judged:
+    rows: pa.Table
+    entries: pa.Table | None
+    """The quarantine's entries for those of the rows that are set aside or fixed."""
+
+
+class PartitionGate:
+    """Use one for one pass: `judge`, and then ask for the verdicts."""
+
+    def __init__(self, engine: Engine, dataset: Dataset, patches: pa.Table) -> None:
+        self.engine, self.dataset = engine, dataset
+        self.overlay = Overlay(engine, patches, dataset.columns)
+        self.total = 0
+        self._reads = {name: inputs(engine, rule, dataset.columns) for name, rule in dataset.rules.items()}
+        self._absent: frozenset[str] = frozenset()
+        self._whole: dict[str, Verdict] = {}
+        self._failures: Counter[str] = Counter()
+        self._samples: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        self._measured = self._columns_of("metric", "change")
+        engine.execute("drop table if exists measured")
+        engine.execute("create or replace temp table unexpected (rule text, delivery int, line int)")
+
+    def judge(self, parcels: Sequence[Parcel]) -> Iterator[Judged]:
+        self._absent = frozenset().union(*(parcel.absent for parcel in parcels))
+        if self.dataset.rules_of("expect", "suite"):
+            self._expect(parcels)
+        for parcel in parcels:
+            for batch in parcel.batches():
+                rows = self._rows(parcel, batch)
+                self._tally(parcel, batch, rows)
+                self._keep_for_aggregates(rows)
+                if parcel.listed is not None:
+                    known = pc.or_(rows["_listed"], pc.is_in(rows["_line"], parcel.listed.cast(pa.int32())))
+                    rows = rows.set_column(rows.column_names.index("_listed"), "_listed", known)
+                listed = _at_lines(batch, rows["_line"].filter(rows["_listed"]))
+                entries = select(self.engine, self._plan(parcel).entries(), listed) if listed.num_rows else None
+                yield Judged(rows, entries)
+
+    def originals(self, parcel: Parcel, batch: pa.Table, lines: pa.ChunkedArray) -> pa.Table:
+        """Entries with the text of these lines, and no verdict yet."""
+        return select(self.engine, self._plan(parcel).originals(), _at_lines(batch, lines))
+
+    def row_verdicts(self) -> list[Verdict]:
+        return [
+            self._whole.get(rule.name)
+            or self._excused(rule)
+            or Verdict.on_rows(rule, self._failures[rule.name], self.total, self._samples[rule.name])
+            for rule in self._row_rules()
+        ]
+
+    def aggregates(self) -> tuple[list[Verdict], dict[str, Decimal | None]]:
+        """The verdicts that need no history, and the measure for each `change` rule that has none yet."""
+        verdicts, measures = [], {}
+        self._keep_for_aggregates(None)
+        for rule in self.dataset.rules_of("metric", "change"):
+            if excused := self._excused(rule):
+                verdicts.append(excused)
+                continue
+            try:
+                value, total = one_row(self.engine, f"select {nested(rule.sql)}, count(*) from measured")
+            except EXPRESSION_ERRORS as error:
+                verdicts.append(Verdict.raised(rule, complaint(error, hide_values=self.hides(rule)), self.total))
+                continue
+            if rule.kind == "metric":
+                verdicts.append(within_bounds(rule, as_measure(value), total, hide=self.hides(rule)))
+            else:
+                measures[rule.name] = as_measure(value)
+        return verdicts, measures
+
+    def aggregate_inputs(self, parcels: Sequence[Parcel]) -> list[pa.Table]:
+        """All that `metric` and `change` rules can see of these records."""
+        return [self._population(self._rows(p, batch), self._measured) for p in parcels for batch in p.batches()]
+
+    def hides(self, rule: Rule) -> bool:
+        return not self.dataset.sensitive.isdisjoint(self._reads[rule.name])
+
+    def _row_rules(self) -> list[Rule]:
+        rules = self.dataset.rules_of("type", "column", "check", "expect", "suite")
+        return [self.dataset.rules[Builtin.WELL_FORMED], *rules]
+
+    def _columns_of(self, *kinds: str) -> list[str]:
+        read = {column for rule in self.dataset.rules_of(*kinds) for column in self._reads[rule.name]}
+        return [column for column in self.dataset.columns if column in read]
+
+    def _excused(self, rule: Rule) -> Verdict | None:
+        later = sorted(self._absent.intersection(self._reads[rule.name]))
+        return Verdict(rule, "skipped", f"{later[0]} is not expected in this partition") if later else None
+
+    def _plan(self, parcel: Parcel) -> Plan:
+        raised = {name for name, verdict in self._whole.items() if verdict.status == "error"}
+        reads = {rule.name: self._reads[rule.name] for rule in self._row_rules() if rule.name not in raised}
+        return Plan(self.dataset, parcel, self.overlay, reads)
+
+    def _rows(self, parcel: Parcel, batch: pa.Table) -> pa.Table:
+        plan = self._plan(parcel)
+        try:
+            rows = select(self.engine, plan.rows(), batch)
+        except EXPRESSION_ERRORS as error:
+            self._blame(plan, batch, error)
+            return self._rows(parcel, batch)
+        if rows["_doubts"].null_count < rows.num_rows:
+            self._settle(parcel, pc.unique(pc.list_flatten(rows["_doubts"])).to_pylist())
+        return rows
+
+    def _blame(self, plan: Plan, batch: pa.Table, error: Exception) -> None:
+        """Find the `check` that raised and carry on without it; the partition will block."""
+        try:
+            select(self.engine, f"select count(columns(*)) from ({plan.screened()})", batch)
+        except EXPRESSION_ERRORS:
+            suspects = []
+        else:
+            suspects = [rule for rule in plan.rules if rule.kind == "check"]
+        for rule in suspects:
+            try:
+                select(self.engine, f"select count_if({plan.fails(rule)}) from ({plan.screened()})", batch)
+            except EXPRESSION_ERRORS as own:
+                self._whole[rule.name] = Verdict.raised(rule, complaint(own, hide_values=self.hides(rule)))
+                return
+        problem = complaint(error, hide_values=bool(self.dataset.sensitive))
+        raise UnreadableError(f"{plan.parcel.file}: `clean` or `deleted_when` raised: {problem}")
+
+    def _settle(self, parcel: Parcel, columns: Sequence[str]) -> None:
+        # A spelling is the file's own, whatever has been fixed since.
+        plan = Plan(self.dataset, parcel, Overlay(self.engine, pa.table({}), ()), {})
+        try:
+            for name in columns:
+                parcel.spellings[name] = spelling.settle(
+                    self.engine,
+                    name,
+                    self.dataset.columns[name],
+                    lambda name=name: (select(self.engine, plan.cells(name), batch) for batch in parcel.batches()),  # type: ignore[misc]
+                    parcel.delimiter,
+                )
+        except UnreadableError as error:
+            raise UnreadableError(f"{parcel.file}: {error}") from None
+        except EXPRESSION_ERRORS as error:
+            problem = complaint(error, hide_values=bool(self.dataset.sensitive))
+            raise UnreadableError(f"{parcel.file}: `clean` raised: {problem}") from None
+        if any(parcel.spellings[name] not in (".", []) for name in columns):
+            raise RespeltError
+
+    def _tally(self, parcel: Parcel, batch: pa.Table, rows: pa.Table) -> None:
+        self.total += rows.num_rows
+        if rows["_failed"].null_count == rows.num_rows:
+            return
+        query = f"""
+            select rule, count(*) as failures, min(_line, {SAMPLE_SIZE}) as lines
+            from (select unnest(_failed) as rule, _line from batch) group by rule"""
+        failing = rows.select(["_failed", "_line"]).filter(pc.is_valid(rows["_failed"]))
+        found = select(self.engine, query, failing)
+        for rule, failures, lines in zip(found["rule"].to_pylist(), found["failures"], found["lines"], strict=True):
+            self._failures[rule] += failures.as_py()
+            if room := SAMPLE_SIZE - len(self._samples[rule]):
+                records = _at_lines(batch, lines.values).slice(0, room).to_pylist()
+                self._samples[rule] += [self._sample(parcel, rule, record) for record in records]
+
+    def _sample(self, parcel: Parcel, rule: str, record: Mapping[str, Any]) -> dict[str, Any]:
+        sensitive = self.dataset.sensitive | {"_raw"} if self.dataset.sensitive else ()
+        shown = ["_raw"] if record["_raw"] else [*self.dataset.key, *self._reads[rule]]
+        cells = {name: HIDDEN if name in sensitive else record[name] and record[name][:200] for name in shown}
+        return {"_file": parcel.file, "_line": record["_line"], **cells}
+
+    def _population(self, rows: pa.Table, columns: Sequence[str]) -> pa.Table:
+        return rows.select(["_delivery", "_line", *columns]).filter(rows["_judged"])
+
+    def _keep_for_aggregates(self, rows: pa.Table | None) -> None:
+        if self.dataset.rules_of("metric", "change"):
+            typed = "".join(f", {quoted(name)} {self.dataset.columns[name].type.sql}" for name in self._measured)
+            self.engine.execute(f"create table if not exists measured (_line int{typed})")
+            if rows is not None:
+                self.engine.register("batch", self._population(rows, self._measured))
+                self.engine.execute("insert into measured select * exclude (_delivery) from batch")
+
+    def _expect(self, parcels: Sequence[Parcel]) -> None:
+        """An expectation may judge a row by all the others, so it sees the partition before the pass proper."""
+        columns = self._columns_of("expect", "suite")
+        parts = [self._population(self._rows(p, batch), columns) for p in parcels for batch in p.batches()]
+        if not parts:
+            return
+        table = pa.concat_tables(parts)
+        types = {name: column.type for name, column in self.dataset.columns.items()}
+        for rule in self.dataset.rules_of("expect", "suite"):
+            if self._excused(rule):
+                continue
+            frame = table.select(self._reads[rule.name])
+            outcome = expectations.evaluate(rule, frame, types, self.dataset.timezone, hide=self.hides(rule))
+            if outcome.whole:
+                self._whole[rule.name] = outcome.whole
+            self.engine.register("batch", table.take(pa.array(outcome.positions, pa.int64())))
+            self.engine.execute(f"insert into unexpected select {literal(rule.name)}, _delivery, _line from batch")
+
+
+def _at_lines(batch: pa.Table, lines: pa.Array | pa.ChunkedArray) -> pa.Table:
+    return batch.filter(pc.is_in(batch["_line"], lines.cast(pa.int64()))) if len(lines) else batch.slice(0, 0)

@@ -1,0 +1,1 @@
+"""The verbs. Commands and Dagster jobs both call these."""

@@ -1,0 +1,94 @@
+"""Let a new or changed product file into the ledger, or refuse it before anything runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from medallion_lab.contract.document import Place
+from medallion_lab.contract.model import Dataset, GoldTable, Product
+from medallion_lab.contract.names import check_columns
+from medallion_lab.errors import ProductError
+from medallion_lab.gate.engine import Engine, open_engine
+from medallion_lab.gate.vet import vet_dataset, vet_gold
+from medallion_lab.sources.files import partition_of
+from medallion_lab.warehouse import deliveries, gold, registry
+from medallion_lab.warehouse.db import DatabaseError, Db, complaint, compose
+from medallion_lab.warehouse.transfer import schema_of
+from medallion_lab.warehouse.views import ConsumerError, columns_of
+
+# Syntax errors, unknown names, invalid literals and unsupported features.
+MISTAKES = ("42", "22", "0A", "3F")
+
+
+def is_admitted(db: Db, product: Product) -> bool:
+    return registry.registered(db, product)[0] == registry.registration(product)
+
+
+def admit(db: Db, product: Product) -> None:
+    if is_admitted(db, product):
+        return
+    changed = registry.registered(db, product)[1] != product.fingerprint
+    with open_engine(product.spec.timezone) as engine:
+        for dataset in product.datasets.values() if changed else ():
+            vet_dataset(engine, dataset)
+
+        def register() -> None:
+            for dataset in product.datasets.values():
+                _follow_renamed_sources(db, product, dataset)
+            registry.register(db, product)
+            if changed:
+                _vet_queries(db, engine, product)
+
+        try:
+            db.patiently(register, f"{product.name}'s Silver")
+        except ConsumerError as error:
+            raise ProductError(f"The new contract is not applied: {error}. Change or drop that first.") from None
+
+
+def _follow_renamed_sources(db: Db, product: Product, dataset: Dataset) -> None:
+    for delivery in deliveries.of_dataset(db, product.name, dataset.name):
+        if delivery.source in dataset.sources:
+            continue
+        heirs = [s.name for s in dataset.sources.values() if partition_of(s.spec.files, delivery.file)]
+        if heirs:
+            deliveries.move_to_source(db, delivery.id, heirs[0])
+        elif delivery.loaded == "live" and not delivery.withdrawn:
+            dataset.place.refuse(
+                f"the source '{delivery.source}' is gone, but Silver has rows from its {delivery.file}. "
+                "Keep the source, even with no more files, or withdraw its deliveries first"
+            )
+
+
+def _vet_queries(db: Db, engine: Engine, product: Product) -> None:
+    """What a Python function returns is not known yet, so whatever reads it is vetted when it is built."""
+    gold.use_bare_names(db, product)
+    known = set(product.datasets)
+    for table in product.gold.values():
+        if not table.function and table.reads <= known:
+            with refusing(table.place.at("sql")):
+                gold.declare(db, table.name, table.code)
+            vet_draft(db, engine, table)
+            known.add(table.name)
+    tables: list[Dataset | GoldTable] = [*product.datasets.values(), *product.gold.values()]
+    for rule in (rule for table in tables for rule in table.rules_of("query") if rule.reads <= known):
+        with refusing(rule.place.at("query")):
+            if len(gold.result_columns(db, rule.sql)) != 1:
+                rule.place.at("query").refuse("the query must give one value")
+
+
+def vet_draft(db: Db, engine: Engine, table: GoldTable) -> None:
+    # `select *` brings along the columns that Silver adds.
+    names = [
+        name for name, _ in columns_of(db, gold.draft(table.name)) if name not in ("_partition", "_source", "_tags")
+    ]
+    check_columns(names, table.place)
+    vet_gold(engine, table, schema_of(db, compose("select * from {draft} limit 0", draft=gold.draft(table.name))))
+
+
+@contextmanager
+def refusing(place: Place) -> Iterator[None]:
+    try:
+        yield
+    except DatabaseError as error:
+        if not (error.pgcode or "").startswith(MISTAKES):
+            raise
+        place.refuse(f"PostgreSQL refuses the query: {complaint(error)}. {error.diag.message_hint or ''}".strip())

@@ -1,0 +1,112 @@
+"""Bronze: take what is new from each source."""
+
+import time
+from collections.abc import Collection
+from itertools import count
+
+from medallion_lab.contract.model import Dataset, Source
+from medallion_lab.contract.rules import Builtin
+from medallion_lab.gate.verdict import Verdict
+from medallion_lab.pipeline.run import Run
+from medallion_lab.pipeline.standing import current
+from medallion_lab.sources.arrival import Arrival
+from medallion_lab.sources.failures import SourceError
+from medallion_lab.sources.files import list_files
+from medallion_lab.warehouse import deliveries
+from medallion_lab.warehouse.deliveries import Delivery
+from medallion_lab.wording import counted
+
+LONGEST_PAUSE = 300
+# A file that is rewritten within one tick of the file system's clock keeps its signature.
+CLOCK_TICK = 2
+
+
+def ingest(run: Run, datasets: Collection[str], quiet_for: float = 0) -> SourceError | None:
+    """Try every source, whatever the others do, and give the failure of those that stopped.
+
+    With `quiet_for`, a file that changed in the last so many seconds is left for later.
+    """
+    failures: list[SourceError] = []
+    with run.db.lock(f"intake:{run.product.name}", lambda: run.listener.progress("Waiting for another intake")):
+        run.archive.sweep()
+        for dataset in (d for d in run.product.datasets.values() if d.name in datasets):
+            failures += filter(
+                None, [_try_source(run, dataset, source, quiet_for) for source in dataset.sources.values()]
+            )
+    return SourceError(failures[0].failure_class, "\n".join(map(str, failures))) if failures else None
+
+
+def _try_source(run: Run, dataset: Dataset, source: Source, quiet_for: float) -> SourceError | None:
+    retry, label = source.spec.retry, dataset.label(source.name)
+    failure = None
+    for attempt in count(1):
+        try:
+            _take_all(run, dataset, source, quiet_for)
+            break
+        except SourceError as error:
+            if error.failure_class != "transient" or attempt == retry.attempts:
+                failure = SourceError(
+                    error.failure_class, f"{label} stopped after {counted(attempt, 'attempt')}: {error}"
+                )
+                break
+            pause = min(retry.wait.total_seconds() * 2 ** (attempt - 1), LONGEST_PAUSE)
+            message = f"{label}: attempt {attempt} of {retry.attempts} failed ({error}); trying again in {pause:g} s"
+            run.note("retry", message, level="warning", dataset=dataset.name, details={"failure_class": "transient"})
+            time.sleep(pause)
+    problem = {"failure_class": failure.failure_class if failure else None, "error": str(failure) if failure else None}
+    with run.db.transaction():
+        deliveries.record_attempt(run.db, run.product.name, dataset.name, source.name, retries=attempt - 1, **problem)
+        run.record("bronze", dataset.name, None, [Verdict.unless(dataset.rules[Builtin.AVAILABLE], problem["error"])])
+    return failure
+
+
+def _take_all(run: Run, dataset: Dataset, source: Source, quiet_for: float) -> None:
+    history = [d for d in deliveries.of_dataset(run.db, run.product.name, dataset.name) if d.source == source.name]
+    last_seen = {delivery.file: delivery for delivery in history}
+    arrivals = list_files(source.spec.files, run.product.folder)
+    if not arrivals and not history:
+        run.note("source", f"{dataset.label(source.name)}: no file matches {source.spec.files}", dataset=dataset.name)
+    # Redeliveries first: a new file is a copy only of what is still live after them.
+    for arrival in sorted(arrivals, key=lambda arrival: (arrival.partition, arrival.file not in last_seen)):
+        before = last_seen.get(arrival.file)
+        if (before and before.signature == arrival.signature) or (quiet_for and arrival.quiet_for < quiet_for):
+            continue
+        if new := _take(run, dataset, source, arrival, before, history):
+            history.append(new)
+
+
+def _take(
+    run: Run, dataset: Dataset, source: Source, arrival: Arrival, before: Delivery | None, history: list[Delivery]
+) -> Delivery | None:
+    run.listener.progress(f"Archiving {arrival.file}")
+    signature = arrival.signature if arrival.quiet_for > CLOCK_TICK else None
+    archived = run.archive.store(arrival.chunks())
+    if before and before.sha256 == archived.sha256:
+        deliveries.seen_again(run.db, before.id, signature)
+        return None
+    peers = (d for d in current(history) if d.partition == arrival.partition and d.file != arrival.file)
+    original = next((d for d in peers if d.sha256 == archived.sha256), None)
+    remark = f", a copy of {original.file} that is not loaded" if original else ", a redelivery" if before else ""
+    with run.db.transaction():
+        delivery = deliveries.add(
+            run.db,
+            product=run.product.name,
+            dataset=dataset.name,
+            source=source.name,
+            file=arrival.file,
+            partition=arrival.partition,
+            sha256=archived.sha256,
+            bytes=archived.size,
+            signature=signature,
+            source_time=arrival.source_time,
+            run_id=run.id,
+            is_copy=original is not None,
+        )
+        run.note(
+            "bronze",
+            f"{dataset.name} {arrival.partition}: received {arrival.file} ({counted(archived.size, 'byte')}){remark}",
+            dataset=dataset.name,
+            partition=arrival.partition,
+            details={"file": arrival.file, "source": source.name, "sha256": archived.sha256, "bytes": archived.size},
+        )
+    return delivery

@@ -1,0 +1,76 @@
+"""Silver: do whatever stands between the ledger's deliveries and decisions and the rows that follow from them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from decimal import Decimal
+
+from medallion_lab.contract.model import Dataset
+from medallion_lab.pipeline.load import load, unload
+from medallion_lab.pipeline.past import outdated_past, restore_past
+from medallion_lab.pipeline.replay import reconsider, replay
+from medallion_lab.pipeline.run import Run
+from medallion_lab.pipeline.standing import Standing
+from medallion_lab.pipeline.task import Task
+from medallion_lab.warehouse import decisions, deliveries, partitions, registry
+from medallion_lab.warehouse.db import Db
+
+Step = Callable[[Run, Task], None]
+
+
+def refine(run: Run, replays: Collection[tuple[str, str]] = ()) -> None:
+    """`replays` names datasets' partitions to judge again even if nothing about them has changed.
+
+    Each step is one transaction, so a run that is killed leaves the rest for the next. One step can call
+    for another (a partition that no longer blocks is its successor's new baseline): hence the loop.
+    """
+    asked = set(replays)
+    with run.turn():
+        while sum(_refine_dataset(run, dataset, asked) for dataset in run.product.datasets.values()):
+            asked.clear()
+
+
+def standing_of(db: Db, product: str, dataset: Dataset) -> Standing:
+    return Standing(dataset, deliveries.of_dataset(db, product, dataset.name))
+
+
+def _refine_dataset(run: Run, dataset: Dataset, asked: Collection[tuple[str, str]]) -> int:
+    db, product = run.db, run.product.name
+    standing = standing_of(db, product, dataset)
+    decided = decisions.of_dataset(db, product, dataset.name)
+    patched = decisions.last_by_delivery(db, product, dataset.name)
+    stored = {p.partition: p for p in partitions.of_product(db, product) if p.dataset == dataset.name}
+    revisions = registry.revisions(db, product)
+    earlier: dict[str, list[Decimal]] = defaultdict(list)
+    steps = 0
+    for name in sorted({*standing.live, *stored, *(d.partition for d in standing.history if d.loaded == "live")}):
+        partition = stored.get(name)
+        task = Task(dataset, name, standing, partition, decided, patched, earlier, revisions)
+        if step := _next_step(task, replay_asked=(dataset.name, name) in asked):
+            step(run, task)
+            steps += 1
+            partition = partitions.find(db, product, dataset.name, name)
+            revisions = registry.revisions(db, product)
+            if standing.snapshots:
+                standing = standing_of(db, product, dataset)
+                stored = {p.partition: p for p in partitions.of_product(db, product) if p.dataset == dataset.name}
+        if partition and partition.status == "loaded":
+            for rule, value in partition.measures.items():
+                earlier[rule] += [] if value is None else [Decimal(value)]
+    for delivery in outdated_past(dataset, standing, decided):
+        restore_past(run, dataset, standing, delivery, decided)
+        steps += 1
+    return steps
+
+
+def _next_step(task: Task, *, replay_asked: bool) -> Step | None:
+    before = task.before
+    if not task.deliveries:
+        return unload if before or any(d.loaded == "live" for d in task.related) else None
+    if before is None or before.stamp != task.stamp:
+        return load
+    if before.status != "loaded":
+        changed = replay_asked or task.awaits_replay or before.context != task.context(blocked=True)
+        return load if changed else None
+    if replay_asked or task.awaits_replay:
+        return replay
+    return reconsider if before.context != task.context(blocked=False) else None

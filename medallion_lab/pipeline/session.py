@@ -1,0 +1,92 @@
+"""Open the ledger, and wrap a verb so that however it ends is on record."""
+
+import errno
+import os
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+
+import duckdb
+
+from medallion_lab.contract.model import Product
+from medallion_lab.errors import MedallionError, QualityError, UsageError
+from medallion_lab.ledger import open_ledger
+from medallion_lab.pipeline.admission import admit, is_admitted
+from medallion_lab.pipeline.incidents import reconcile
+from medallion_lab.pipeline.run import Listener, Run
+from medallion_lab.settings import Settings
+from medallion_lab.sources.failures import SourceError
+from medallion_lab.warehouse import journal
+from medallion_lab.warehouse.db import DatabaseError, Db, complaint
+
+# By the first two characters of PostgreSQL's error code; none means that the connection was lost.
+SQL_CLASSES = {"": "transient", "08": "transient", "40": "transient", "57": "transient", "53": "capacity", "22": "data"}
+
+
+def ensure_admitted(db: Db, product: Product) -> None:
+    if not is_admitted(db, product):
+        with db.lock(f"product:{product.name}"):
+            admit(db, product)
+
+
+@contextmanager
+def open_run(
+    product: Product, settings: Settings, run_id: str, verb: str, parameters: Mapping[str, object], listener: Listener
+) -> Iterator[Run]:
+    """Whatever goes wrong inside leaves as a `MedallionError`."""
+    settings.make_home()
+    with open_ledger(settings) as db, ExitStack() as resources:
+        ensure_admitted(db, product)
+        run = Run(run_id, product, settings, db, listener, resources)
+        journal.start_run(db, product.name, verb, parameters, run.origin)
+        try:
+            yield run
+        except (UsageError, QualityError) as error:
+            journal.finish_run(db, run_id, "refused", None, str(error))
+            raise
+        except Exception as error:
+            failure = error if isinstance(error, MedallionError) else explained(error, product)
+            with suppress(DatabaseError):
+                _record_failure(run, failure, _failure_class(error))
+            raise failure from None
+        with run.turn():
+            journal.finish_run(db, run_id, "success", None, None)
+            reconcile(run)
+
+
+def _record_failure(run: Run, failure: MedallionError, failure_class: str) -> None:
+    details = {"failure_class": failure_class}
+    place = {"level": "error", "kind": "failure", "dataset": None, "partition": None}
+    journal.write(run.db, run.product.name, run.id, details, message=str(failure), **place)
+    # A stopped source is an incident of its own, and the pipeline did its work.
+    status = "success" if isinstance(failure, SourceError) else "failure"
+    journal.finish_run(run.db, run.id, status, failure_class, str(failure))
+    with run.turn():
+        reconcile(run)
+
+
+def explained(error: Exception, product: Product) -> MedallionError:
+    """An engine's message may quote a cell; the system's own do not."""
+    if os.environ.get("MEDALLION_DEBUG"):
+        traceback.print_exception(error)
+    secretive = any(dataset.sensitive for dataset in product.datasets.values())
+    safe = _failure_class(error) in ("transient", "capacity") or isinstance(error, OSError) or not secretive
+    words = complaint(error) if safe else "(the details are hidden: they may quote a sensitive value)"
+    return MedallionError(
+        f"The run failed, and kept only what it had finished: {type(error).__name__}: {words}\n"
+        "Once the cause is mended:  medallion run"
+    )
+
+
+def _failure_class(error: BaseException) -> str:
+    if isinstance(error, SourceError):
+        return error.failure_class
+    if isinstance(error, MedallionError):
+        return _failure_class(error.__cause__) if error.__cause__ else "contract"
+    if isinstance(error, DatabaseError):
+        return SQL_CLASSES.get((error.pgcode or "")[:2], "contract")
+    if isinstance(error, MemoryError | duckdb.OutOfMemoryException):
+        return "capacity"
+    if isinstance(error, OSError):
+        return "capacity" if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) else "transient"
+    return "data"

@@ -1,0 +1,103 @@
+"""Judged records into Silver, and from there to the quarantine's entries and to the children."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from medallion_lab.contract.rules import Builtin
+from medallion_lab.gate.parcel import Parcel
+from medallion_lab.gate.partition import PartitionGate
+from medallion_lab.gate.verdict import SAMPLE_SIZE, Verdict
+from medallion_lab.pipeline.parcels import from_bronze, read_delivery
+from medallion_lab.pipeline.prefetch import prefetched
+from medallion_lab.pipeline.run import Run
+from medallion_lab.warehouse import decisions, deliveries, partitions, quarantine
+from medallion_lab.warehouse.deliveries import Delivery
+from medallion_lab.warehouse.silver import Change, fault_counts, fault_sample
+from medallion_lab.warehouse.store import Store
+from medallion_lab.wording import counted
+
+
+def pour(run: Run, change: Change, gate: PartitionGate, parcels: Sequence[Parcel], *, listing: bool = True) -> None:
+    """Stream the gate's rows into the store, and their entries into the quarantine unless `listing` is off."""
+    inflow = change.receive([parcel.delivery for parcel in parcels])
+    with quarantine.staging(run.db, run.origin), prefetched(gate.judge(parcels)) as batches:
+        for judged in batches:
+            inflow.add(judged.rows)
+            quarantine.stage(run.db, judged.entries if listing else None)
+            run.listener.progress(f"Judging {parcels[0].file}: {counted(inflow.counts.total(), 'record')}")
+    change.received(inflow)
+
+
+def list_set_aside(run: Run, store: Store, live: Sequence[Delivery]) -> None:
+    """A row that other rows put aside has only typed values: its original text comes from Bronze."""
+    for delivery in live:
+        if (lines := quarantine.unlisted_lines(store, delivery.id)) is not None:
+            gate = PartitionGate(run.engine, store.dataset, decisions.patches(run.db, []))
+            parcel = from_bronze(store.dataset, delivery, read_delivery(run, store.dataset, delivery))
+            with quarantine.staging(run.db, run.origin):
+                for batch in parcel.batches():
+                    quarantine.stage(run.db, gate.originals(parcel, batch, lines))
+    quarantine.follow_silver(store, [delivery.id for delivery in live])
+
+
+def verdicts_across(store: Store, ids: Sequence[int]) -> list[Verdict]:
+    """The verdicts of the rules that judge a record by other records."""
+    dataset = store.dataset
+    rules = [*dataset.rules_of("references", "unique"), *filter(None, [dataset.rules.get(Builtin.CONFLICT)])]
+    if not rules:
+        return []
+    counts = fault_counts(store, ids)
+    total = sum(tally.records for tally in deliveries.tallies(store.db, ids))
+    verdicts = []
+    for rule in rules:
+        shown = [name for name in dict.fromkeys([*dataset.key, rule.column]) if name and name not in dataset.sensitive]
+        sample = fault_sample(store, ids, rule.name, shown, SAMPLE_SIZE) if rule.name in counts else []
+        verdicts.append(Verdict.on_rows(rule, counts.get(rule.name, 0), total, sample))
+    return verdicts
+
+
+def spread(run: Run, change: Change, done: Collection[int] = ()) -> None:
+    """Follow a settled change into its dataset's other deliveries than `done`, and into its children at any depth."""
+    changes = [change]
+    _account(run, change, done)
+    for dataset in run.product.datasets.values():
+        if parents := [c for c in changes if c.dataset.name in dataset.reads and c.moved]:
+            child = Change(run.db, run.product, dataset)
+            child.settle(parents)
+            _account(run, child, ())
+            changes.append(child)
+
+
+def _account(run: Run, change: Change, done: Collection[int]) -> None:
+    product, dataset = run.product.name, change.dataset.name
+    by_partition = defaultdict(list)
+    for delivery in deliveries.by_id(run.db, [id_ for id_ in change.moved | change.rejudged if id_ not in done]):
+        if delivery.loaded == "live":
+            by_partition[delivery.partition].append(delivery)
+    for name, touched in sorted(by_partition.items()):
+        partition = partitions.find(run.db, product, dataset, name)
+        # A blocked partition's entries tell of its new records, not of the rows that it has kept.
+        if not partition or partition.status != "loaded":
+            continue
+        if all(d.reading.get("contract") == change.dataset.fingerprint for d in touched):
+            list_set_aside(run, change.store, touched)
+        if any(delivery.id in change.rejudged for delivery in touched):
+            verdicts = verdicts_across(change.store, partition.deliveries)
+            run.record("silver", dataset, name, verdicts)
+            partitions.amend_verdicts(run.db, product, dataset, name, {v.rule.name: v.evidence() for v in verdicts})
+            announce(run, dataset, name)
+
+
+def announce(run: Run, dataset: str, partition: str) -> None:
+    account = partitions.account(run.db, run.product.name, dataset, partition)
+    counts = {state: getattr(account, state) for state in partitions.STATES}
+    words = ", ".join(f"{count:,} {state}" for state, count in counts.items() if count) or "no record"
+    kept_out = account.status != "loaded"
+    run.note(
+        "blocked" if kept_out else "silver",
+        f"{dataset} {partition}: {words}" + (f"; the partition is {account.status}" if kept_out else ""),
+        level="error" if kept_out else "warning" if counts["quarantined"] or counts["held"] else "info",
+        dataset=dataset,
+        partition=partition,
+        details={"received": account.received, **counts},
+    )

@@ -1,0 +1,115 @@
+"""All that decides one partition's fate, gathered from the ledger."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+
+from medallion_lab.contract.model import Dataset, fingerprint
+from medallion_lab.gate.measures import baseline
+from medallion_lab.gate.verdict import Verdict
+from medallion_lab.pipeline.standing import Standing
+from medallion_lab.sources.arrival import SNAPSHOT
+from medallion_lab.warehouse.db import Row
+from medallion_lab.warehouse.deliveries import Delivery
+from medallion_lab.warehouse.partitions import Partition
+
+
+def content_of(deliveries: Sequence[Delivery]) -> str:
+    """Names the data that a waiver saw."""
+    return fingerprint(sorted(delivery.sha256 for delivery in deliveries))
+
+
+def waived_rules(decisions: Sequence[Row], partition: str, deliveries: Sequence[Delivery]) -> set[str]:
+    waivers = (d.details for d in decisions if d.verb == "waive" and d.partition == partition)
+    return {waiver["rule"] for waiver in waivers if waiver["content"] == content_of(deliveries)}
+
+
+def past_stamp(dataset: Dataset, decisions: Sequence[Row]) -> str:
+    """Past snapshots keep only what later ones changed, so they are read again when one of those is taken back."""
+    return fingerprint(dataset.fingerprint, [d.id for d in decisions if d.verb in ("withdraw", "undo")])
+
+
+@dataclass(frozen=True)
+class Task:
+    dataset: Dataset
+    partition: str
+    standing: Standing
+    before: Partition | None
+    decisions: Sequence[Row]
+    patched: Mapping[int, int]
+    """The last decision that patched each delivery."""
+    earlier: Mapping[str, Sequence[Decimal]]
+    """For each `change` rule, the measures of the unblocked partitions before this one."""
+    revisions: Mapping[str, int]
+
+    @property
+    def label(self) -> str:
+        return f"{self.dataset.name} {self.partition}"
+
+    @property
+    def deliveries(self) -> list[Delivery]:
+        return self.standing.live.get(self.partition, [])
+
+    @property
+    def ids(self) -> list[int]:
+        return [delivery.id for delivery in self.deliveries]
+
+    @cached_property
+    def related(self) -> list[Delivery]:
+        return self.standing.related(self.partition)
+
+    @property
+    def is_newest(self) -> bool:
+        return self.partition == max(self.standing.live)
+
+    @property
+    def is_new_snapshot(self) -> bool:
+        return any(d.source in self.standing.snapshots and not d.admitted for d in self.deliveries)
+
+    @property
+    def resent(self) -> list[tuple[Delivery, Delivery]]:
+        pairs = [] if self.dataset.key else [(d, self.standing.resent(d)) for d in self.deliveries]
+        return [(delivery, original) for delivery, original in pairs if original]
+
+    @property
+    def stamp(self) -> str:
+        return fingerprint(self.dataset.fingerprint, self.ids, [original.id for _, original in self.resent])
+
+    @property
+    def decision(self) -> int:
+        """The last decision that bears on the partition."""
+        waivers = [d.id for d in self.decisions if d.verb == "waive" and d.partition == self.partition]
+        return max([0, *waivers, *(self.patched.get(d.id, 0) for d in self.related if self.patched)])
+
+    @property
+    def awaits_replay(self) -> bool:
+        return self.before is not None and self.before.decision < self.decision
+
+    @property
+    def past_stamp(self) -> str:
+        return past_stamp(self.dataset, self.decisions)
+
+    @cached_property
+    def baselines(self) -> dict[str, Decimal | None]:
+        earlier = self.earlier
+        if self.partition == SNAPSHOT:
+            last = self.before.measures if self.before and self.is_new_snapshot else {}
+            earlier = {name: [Decimal(value)] for name, value in last.items() if value is not None}
+        return {rule.name: baseline(rule, earlier.get(rule.name, ())) for rule in self.dataset.rules_of("change")}
+
+    def context(self, *, blocked: bool) -> str:
+        """What its verdicts depend on outside its own records."""
+        dataset = self.dataset
+        read = (
+            {name for rule in dataset.rules_of("query") for name in rule.reads} if blocked or self.is_newest else set()
+        )
+        if not blocked:
+            read.discard(dataset.name)
+        elif dataset.rules_of("unique") or self.standing.snapshots:
+            read.add(dataset.name)
+        return fingerprint(self.baselines, [self.revisions[name] for name in sorted(read)])
+
+    def blocks(self, verdicts: Sequence[Verdict]) -> list[Verdict]:
+        waived = waived_rules(self.decisions, self.partition, self.deliveries)
+        return [v for v in verdicts if v.blocks and (v.final or v.rule.name not in waived)]

@@ -1,0 +1,1 @@
+"""All of PostgreSQL: migrations, the ledger, Silver, the quarantine and releases."""

@@ -1,0 +1,168 @@
+"""One connection, and statements whose every value and name is quoted by the driver."""
+
+import json
+import re
+import time
+from collections import namedtuple
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from functools import cache, partial
+from importlib.resources import files
+from typing import Any, TypeVar
+
+import psycopg2
+import psycopg2.errors
+from psycopg2 import sql
+from psycopg2.extras import Json
+
+from medallion_lab.errors import MedallionError
+
+T = TypeVar("T")
+Row = Any
+Sql = sql.Composable
+Name = sql.Identifier
+DatabaseError = psycopg2.Error
+
+OLDEST_SERVER = 150000
+SESSION = """
+    set datestyle = 'ISO, YMD'; set intervalstyle = postgres; set extra_float_digits = 1; set timezone = 'UTC';
+    set client_min_messages = error; set jit = off; set work_mem = '64MB'; set temp_buffers = '64MB';
+    set default_transaction_isolation = 'read committed'; set client_connection_check_interval = '1s'
+"""
+LOCK_WAIT = "250ms"
+LOCK_PAUSES = (0.5, 1, 1, 2, 2, 4, 4, 8, 8)
+
+
+def as_json(value: object) -> Json:
+    return Json(value, dumps=partial(json.dumps, default=str))
+
+
+def compose(template: str, **parts: object) -> sql.Composed:
+    """Fill each `{name}`: a piece of SQL stays one, and anything else becomes a literal."""
+    filled = {name: part if isinstance(part, Sql) else sql.Literal(part) for name, part in parts.items()}
+    return sql.SQL(template).format(**filled)
+
+
+def joined(pieces: Iterable[Sql], separator: str = ", ") -> sql.Composed:
+    return sql.SQL(separator).join(pieces)
+
+
+def verbatim(text: str) -> Sql:
+    """SQL that comes from the product file or from PostgreSQL's own catalog."""
+    return sql.SQL(text)
+
+
+@cache
+def statements(file: str) -> dict[str, str]:
+    """The blocks of `sql/<file>.sql`, each under its `-- name:` line."""
+    text = files(__package__).joinpath("sql", f"{file}.sql").read_text(encoding="utf-8")
+    parts = re.split(r"^-- name: (\w+)\n", text, flags=re.MULTILINE)
+    return dict(zip(parts[1::2], parts[2::2], strict=True))
+
+
+@cache
+def _row_maker(names: tuple[str, ...]) -> Callable[[tuple[Any, ...]], Row]:
+    return namedtuple("Row", names, rename=True)._make
+
+
+def complaint(error: Exception) -> str:
+    """The server's own words, without the detail lines that may quote a row."""
+    primary = error.diag.message_primary if isinstance(error, DatabaseError) else None
+    return primary or " ".join(str(error).split())
+
+
+class Db:
+    """Outside `transaction`, each statement commits by itself."""
+
+    def __init__(self, connection: psycopg2.extensions.connection, url: str) -> None:
+        self.connection = connection
+        self._url = url
+        self._depth = 0
+
+    def parameters(self) -> dict[str, str]:
+        """What another client needs to connect as this one did, password included."""
+        return dict(psycopg2.extensions.parse_dsn(self._url))
+
+    def execute(self, template: str, /, **parts: object) -> int:
+        with self.connection.cursor() as cursor:
+            cursor.execute(compose(template, **parts))
+            return int(cursor.rowcount)
+
+    def rows(self, template: str, /, **parts: object) -> list[Row]:
+        with self.connection.cursor() as cursor:
+            cursor.execute(compose(template, **parts))
+            make = _row_maker(tuple(column.name for column in cursor.description or ()))
+            return list(map(make, cursor.fetchall()))
+
+    def row(self, template: str, /, **parts: object) -> Row:
+        """The first row, or None."""
+        return next(iter(self.rows(template, **parts)), None)
+
+    def value(self, template: str, /, **parts: object) -> Any:
+        return (self.row(template, **parts) or [None])[0]
+
+    def column(self, template: str, /, **parts: object) -> list[Any]:
+        return [row[0] for row in self.rows(template, **parts)]
+
+    @contextmanager
+    def transaction(self, *, read_only: bool = False) -> Iterator[None]:
+        """Commit unless the block raises. Inside another, it is a savepoint."""
+        inner = self._depth > 0
+        self.execute(("savepoint inner_" if inner else "begin") + ("; set transaction read only" if read_only else ""))
+        self._depth += 1
+        try:
+            yield
+        except BaseException:
+            if not self.connection.closed:
+                self.execute("rollback to inner_; release inner_" if inner else "rollback")
+            raise
+        else:
+            self.execute("release inner_" if inner else "commit")
+        finally:
+            self._depth -= 1
+
+    @contextmanager
+    def lock(self, name: str, on_wait: Callable[[], None] | None = None) -> Iterator[None]:
+        """Wait for our turn. The server lets go by itself when a holder dies."""
+        key = compose("hashtextextended({name}, 0)", name=f"medallion:{name}")
+        if not self.value("select pg_try_advisory_lock({key})", key=key):
+            if on_wait:
+                on_wait()
+            self.execute("select pg_advisory_lock({key})", key=key)
+        try:
+            yield
+        finally:
+            if not self.connection.closed:
+                self.execute("select pg_advisory_unlock({key})", key=key)
+
+    def patiently(self, change: Callable[[], T], what: str) -> T:
+        """Run a transaction with DDL. While it waits for a lock, new readers queue behind it: so it waits briefly."""
+        for pause in LOCK_PAUSES:
+            try:
+                with self.transaction():
+                    self.execute("set local lock_timeout = {wait}", wait=LOCK_WAIT)
+                    return change()
+            except (psycopg2.errors.LockNotAvailable, psycopg2.errors.DeadlockDetected):
+                time.sleep(pause)
+        raise MedallionError(
+            f"The columns of {what} must change, but an open transaction keeps reading it. Nothing was changed.\n"
+            "Once that transaction has ended:  medallion run"
+        )
+
+
+@contextmanager
+def connect(url: str) -> Iterator[Db]:
+    url = re.sub(r"^postgres(ql)?\+\w+://", "postgresql://", url)  # As SQLAlchemy's users write it.
+    try:
+        connection = psycopg2.connect(url, application_name="medallion", client_encoding="UTF8", connect_timeout=10)
+    except psycopg2.ProgrammingError:  # Its text would quote the URL, password and all.
+        raise MedallionError("MEDALLION_DATABASE_URL is not of the form postgresql://user:password@host/db.") from None
+    except psycopg2.OperationalError as error:
+        raise MedallionError(f"Cannot reach PostgreSQL: {complaint(error)}") from None
+    with closing(connection):
+        if connection.server_version < OLDEST_SERVER:
+            raise MedallionError(f"PostgreSQL 15 or later is needed; this is {connection.server_version // 10000}.")
+        connection.autocommit = True
+        db = Db(connection, url)
+        db.execute(SESSION)
+        yield db

@@ -1,0 +1,81 @@
+"""Bronze's side of the ledger: what arrived, and how each source is doing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from medallion_lab.warehouse.db import Db, Row, as_json, statements
+
+SQL = statements("deliveries")
+
+
+@dataclass(frozen=True)
+class Delivery:
+    id: int
+    source: str
+    file: str
+    partition: str
+    sha256: str
+    signature: str | None
+    is_copy: bool
+    withdrawn: bool
+    admitted: bool
+    loaded: Literal["live", "past"] | None
+    stamp: str | None
+    reading: dict[str, Any]
+
+
+def of_dataset(db: Db, product: str, dataset: str) -> list[Delivery]:
+    """Oldest first."""
+    query = SQL["select"] + "where (product, dataset) = ({product}, {dataset}) order by id"
+    return [Delivery(*row) for row in db.rows(query, product=product, dataset=dataset)]
+
+
+def by_id(db: Db, ids: Sequence[int]) -> list[Delivery]:
+    return [Delivery(*row) for row in db.rows(SQL["select"] + "where id = any ({ids}) order by id", ids=list(ids))]
+
+
+def add(db: Db, **fields: object) -> Delivery:
+    return by_id(db, [db.value(SQL["add"], **fields)])[0]
+
+
+def seen_again(db: Db, delivery: int, signature: str | None) -> None:
+    db.execute(
+        "update medallion.deliveries set signature = {signature} where id = {id}", signature=signature, id=delivery
+    )
+
+
+def set_loaded(db: Db, ids: Sequence[int], loaded: Literal["live", "past"] | None, stamp: str | None = None) -> None:
+    db.execute(SQL["set_loaded"], ids=list(ids), loaded=loaded, stamp=stamp)
+
+
+def set_reading(db: Db, delivery: int, reading: Mapping[str, object]) -> None:
+    db.execute(
+        "update medallion.deliveries set reading = {reading} where id = {id}", reading=as_json(reading), id=delivery
+    )
+
+
+def withdraw(db: Db, delivery: int, decision: int) -> None:
+    db.execute(
+        "update medallion.deliveries set withdrawn_by = {decision} where id = {id}", decision=decision, id=delivery
+    )
+
+
+def move_to_source(db: Db, delivery: int, source: str) -> None:
+    db.execute("update medallion.deliveries set source = {source} where id = {id}", source=source, id=delivery)
+
+
+def tallies(db: Db, ids: Sequence[int]) -> list[Row]:
+    query = "select delivery_id, state, records from medallion.tallies where delivery_id = any ({ids})"
+    return db.rows(query, ids=list(ids))
+
+
+def record_attempt(
+    db: Db, product: str, dataset: str, source: str, *, retries: int, failure_class: str | None, error: str | None
+) -> None:
+    fields = {"retries": retries, "failure_class": failure_class, "error": error}
+    db.execute(SQL["attempt"], product=product, dataset=dataset, source=source, **fields)
+
+
+def source_states(db: Db, product: str) -> list[Row]:
+    return db.rows("select * from medallion.sources where product = {product} order by dataset, name", product=product)

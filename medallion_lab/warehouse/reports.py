@@ -1,0 +1,32 @@
+"""The ledger's answers to those who look."""
+
+from typing import Any
+
+from medallion_lab.errors import UsageError
+from medallion_lab.warehouse.db import DatabaseError, Db, Name, Row, complaint, statements
+
+SQL = statements("reports")
+
+
+def report(db: Db, name: str, product: str, **filters: object) -> list[dict[str, Any]]:
+    """Run a block of `reports.sql`."""
+    return [row._asdict() for row in db.rows(SQL[name], product=product, **filters)]
+
+
+def outline(db: Db, product: str) -> dict[str, Any] | None:
+    found: dict[str, Any] | None = db.value("select outline from medallion.products where name = {name}", name=product)
+    return found
+
+
+def free_query(db: Db, product: str, query: str) -> tuple[list[str], list[Row]]:
+    """An operator's own SQL, which may not write. A bare name is a published table, else a dataset, else the ledger's."""
+    zone = (outline(db, product) or {}).get("timezone", "UTC")
+    try:
+        with db.transaction(read_only=True), db.connection.cursor() as cursor:
+            schemas = {"published": Name(f"{product}_published"), "silver": Name(f"{product}_silver")}
+            db.execute("set local search_path = {published}, {silver}, medallion, public", **schemas)
+            db.execute("set local timezone = {zone}", zone=zone)
+            cursor.execute(query)
+            return [column.name for column in cursor.description or ()], cursor.fetchall() if cursor.description else []
+    except DatabaseError as error:
+        raise UsageError(f"PostgreSQL refuses the query: {complaint(error)}. {error.diag.message_hint or ''}") from None

@@ -1,0 +1,32 @@
+-- name: create
+create table if not exists {table} (
+    _delivery int not null,
+    _line int not null,
+    _verdict medallion.state not null,  -- what the gate made of the record alone
+    _state medallion.state not null,    -- what it is, given the other records
+    _listed boolean not null,           -- it has an entry in the quarantine
+    _tags text[],
+    _faults text[]                      -- the `references` and `unique` rules that it fails
+)
+
+-- name: first_indexes
+create index {brin} on {table} using brin (_delivery int4_minmax_multi_ops) with (pages_per_range = 32);
+create index on {table} (_delivery, _line) where _listed or _faults is not null
+
+-- name: view
+-- The planner drops a left join whose columns nobody reads.
+select {cells} from {table} r left join medallion.deliveries d on d.id = r._delivery
+where r._state = 'accepted' /* {types} */
+
+-- name: has_rows
+select exists (
+    select from medallion.tallies t join medallion.deliveries d on d.id = t.delivery_id
+    where (d.product, d.dataset) = ({product}, {dataset}) and t.records > 0
+)
+
+-- name: indexes
+select indexname from pg_indexes
+where (schemaname, tablename) = ({schema}, {name}) and starts_with(indexname, {prefix})
+
+-- name: estimate
+select reltuples from pg_class where oid = {table}::regclass
