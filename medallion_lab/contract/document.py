@@ -13,6 +13,7 @@ from medallion_lab.errors import ProductError
 
 Steps = tuple[str | int, ...]
 
+PRODUCT_FILE = "product.yaml"
 MERGE = "tag:yaml.org,2002:merge"
 LITERAL = re.compile(r"true|false|null|-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?")
 
@@ -45,6 +46,23 @@ class Place:
 
     def refuse(self, problem: str) -> NoReturn:
         raise ProductError(f"{self}: {problem}")
+
+
+def locate(path: Path) -> Path:
+    """`path`, or the `product.yaml` in it."""
+    file = (path / PRODUCT_FILE if path.is_dir() else path).absolute()
+    if not file.is_file():
+        raise ProductError(
+            f"There is no product at {file}.\nName its folder with --product, or see the lab:  medallion demo"
+        )
+    return file
+
+
+def product_name(file: Path) -> str:
+    written, place = read_document(file)
+    if not isinstance(written.get("name"), str):
+        place.refuse("`name` is missing")
+    return str(written["name"])
 
 
 def read_text(file: Path) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from medallion_lab.contract.document import Place, read_text
-from medallion_lab.contract.model import Dataset, GoldTable
+from medallion_lab.contract.model import Dataset, GoldTable, reads_sensitive
 from medallion_lab.contract.names import check_known, check_name
 from medallion_lab.contract.queries import parse_query
 from medallion_lab.contract.rules import Builtin, Policy
@@ -31,8 +31,7 @@ def resolve_gold(name: str, product: ProductSpec, datasets: Mapping[str, Dataset
         reads = _parameters(code, called, known, place.at("python"))
     else:
         place.refuse("give one of `sql` and `python`")
-    hidden = {column for table in reads if table in datasets for column in datasets[table].sensitive}
-    sensitive = bool(hidden if columns is None else hidden & columns)
+    sensitive = reads_sensitive(datasets, reads, columns)
 
     policy = Policy(product.actions, spec.owner or product.owner)
     implied = [policy.builtin(Builtin.COMPATIBLE, "critical", "no consumer's view is broken", place)]

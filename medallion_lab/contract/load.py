@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from medallion_lab.contract.datasets import resolve_dataset
-from medallion_lab.contract.document import Place, read_document
+from medallion_lab.contract.document import Place, locate, read_document
 from medallion_lab.contract.gold import resolve_gold
 from medallion_lab.contract.model import Dataset, GoldTable, Product
 from medallion_lab.contract.names import check_known, check_name
@@ -17,7 +17,6 @@ from medallion_lab.contract.spec import ProductSpec
 from medallion_lab.errors import ProductError
 from medallion_lab.wording import unknown
 
-PRODUCT_FILE = "product.yaml"
 SHAPES = {
     "model_type": "a mapping, like {key: value}",
     "dict_type": "a mapping, like {key: value}",
@@ -28,11 +27,7 @@ SHAPES = {
 
 def load_product(path: Path) -> Product:
     """Load `path`, or the `product.yaml` in it."""
-    file = (path / PRODUCT_FILE if path.is_dir() else path).absolute()
-    if not file.is_file():
-        raise ProductError(
-            f"There is no product at {file}.\nName its folder with --product, or see the lab:  medallion demo"
-        )
+    file = locate(path)
     written, place = read_document(file)
     try:
         spec = ProductSpec.model_validate(written)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -30,6 +30,11 @@ class Source:
     spec: SourceSpec
 
     @property
+    def where(self) -> str:
+        """Where its deliveries come from, in words that hold no secret."""
+        return self.spec.files
+
+    @property
     def dated(self) -> bool:
         return "{date}" in self.spec.files
 
@@ -55,7 +60,12 @@ class Table:
 
     def _rule_terms(self) -> list[object]:
         return [
-            (rule.severity, rule.action, rule.spec.model_dump(exclude=COSMETIC, exclude_defaults=True), rule.expectations)
+            (
+                rule.severity,
+                rule.action,
+                rule.spec.model_dump(exclude=COSMETIC, exclude_defaults=True),
+                rule.expectations,
+            )
             for rule in self.rules.values()
         ]
 
@@ -78,6 +88,10 @@ class Dataset(Table):
     def sensitive(self) -> frozenset[str]:
         return frozenset(name for name, column in self.columns.items() if column.sensitive)
 
+    def label(self, source: str) -> str:
+        """How messages name one of its sources."""
+        return f"{self.name}'s source {source}" if self.spec.sources else f"{self.name}'s source"
+
     def absent(self, partition: str) -> frozenset[str]:
         """The columns that `since` excuses in a partition."""
         return frozenset(name for name, c in self.columns.items() if c.since and partition < c.since.isoformat())
@@ -96,6 +110,11 @@ class Dataset(Table):
         ]
         terms = self.spec.model_dump(exclude=ignored, exclude_defaults=True)  # type: ignore[arg-type]
         return fingerprint(self.timezone, terms, sources, self._rule_terms())
+
+
+def reads_sensitive(datasets: Mapping[str, Dataset], tables: Collection[str], columns: frozenset[str] | None) -> bool:
+    hidden = {column for name in tables if name in datasets for column in datasets[name].sensitive}
+    return bool(hidden if columns is None else hidden & columns)
 
 
 @dataclass(frozen=True)
@@ -139,6 +158,11 @@ class Product:
         if name not in self.datasets:
             raise UsageError(unknown("dataset", name, self.datasets))
         return self.datasets[name]
+
+    def exposes(self, tables: Collection[str], columns: frozenset[str] | None) -> bool:
+        """Whether a query on these columns of these tables may show a sensitive value."""
+        derived = any(self.gold[name].sensitive for name in tables if name not in self.datasets)
+        return derived or reads_sensitive(self.datasets, tables, columns)
 
     def referrers(self, parent: str) -> list[tuple[Dataset, Rule]]:
         """Each `references` rule that names `parent`, with the dataset that has it."""

@@ -64,6 +64,8 @@ class Rule:
     """For `expect` and `suite`: each expectation's `type` and `kwargs`."""
     reads: frozenset[str] = frozenset()
     """For `query`: the tables that it names."""
+    mentions: frozenset[str] | None = None
+    """For `query`: the columns that it names, unless it takes whole rows."""
 
     @property
     def column(self) -> str:
@@ -78,6 +80,11 @@ class Rule:
         """The dataset and the column that `references` names."""
         dataset, _, column = (self.spec.references or "").partition(".")
         return dataset, column
+
+    @property
+    def on_source(self) -> bool:
+        """It judges a source, in Bronze, and not what the source delivered."""
+        return self.name == Builtin.AVAILABLE
 
     @property
     def observes(self) -> bool:

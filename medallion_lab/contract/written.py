@@ -20,7 +20,8 @@ def written_rules(specs: Sequence[RuleSpec], policy: Policy, tables: Collection[
         rule = policy.written(spec, at)
         if spec.query:
             query = parse_query(spec.query, tables, at.at("query"))
-            rule = replace(rule, reads=query.tables, spec=spec.model_copy(update={"query": query.text}))
+            bare = spec.model_copy(update={"query": query.text})
+            rule = replace(rule, reads=query.tables, mentions=query.columns, spec=bare)
         elif spec.expect:
             rule = replace(rule, expectations=({"type": spec.expect, "kwargs": spec.arguments or {}},))
         elif spec.suite:

@@ -1,0 +1,3 @@
+from medallion_lab.cli import main
+
+main()

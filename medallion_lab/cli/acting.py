@@ -1,0 +1,168 @@
+"""The commands that change something. Each fills in a job's form, and launches that job."""
+
+from typing import Any
+
+import click
+
+from medallion_lab.cli.options import (
+    assignments,
+    decision_options,
+    partition_option,
+    product_option,
+    product_path,
+    rule_option,
+    where_option,
+)
+from medallion_lab.cli.output import say
+
+LAST = "last"
+undo_option = click.option(
+    "--undo",
+    is_flag=False,
+    flag_value=LAST,
+    metavar="[N]",
+    help="Take back decision N; without N, the last one on the chosen records, or else on the dataset.",
+)
+
+
+def launch(verb: str, fields: dict[str, Any], then: str = "") -> int:
+    """Give the exit code."""
+    from medallion_lab.contract.load import load_product
+
+    product = load_product(product_path())
+
+    from medallion_lab.cli.terminal import Terminal
+    from medallion_lab.defs.jobs import VERBS
+    from medallion_lab.defs.operator import open_operator
+    from medallion_lab.settings import Settings
+
+    form = next(form for form in VERBS if form.verb == verb)(**fields)
+    terminal = Terminal()
+    try:
+        with open_operator(product, Settings.from_env(product.folder), terminal) as operator:
+            outcome = operator.perform(form)
+    finally:
+        terminal.clear()
+    if form.publishes:
+        terminal.conclude(outcome)
+        return outcome.exit_code
+    if then:
+        say(f"Next:  medallion {then}")
+    return 0
+
+
+def take_back(undo: str, fields: dict[str, Any]) -> int:
+    if undo != LAST and not undo.isdecimal():
+        raise click.BadParameter("give a decision's number, from `medallion history`", param_hint="--undo")
+    return launch("undo", {**fields, "decision": 0 if undo == LAST else int(undo)}, then="replay")
+
+
+@click.command()
+@product_option
+def run() -> int:
+    """Take what is new, or affected by a change of contract, and publish."""
+    return launch("run", {})
+
+
+@click.command()
+@click.argument("dataset", default="")
+@partition_option
+@product_option
+def replay(**fields: Any) -> int:
+    """Judge set-aside records again, and publish."""
+    return launch("replay", fields)
+
+
+@click.command()
+@click.argument("dataset", default="")
+@partition_option
+@product_option
+def reprocess(**fields: Any) -> int:
+    """Redo Silver from Bronze, and publish."""
+    return launch("reprocess", fields)
+
+
+@click.command()
+@click.argument("dataset")
+@where_option
+@partition_option
+@rule_option
+@click.option("--set", "values", multiple=True, metavar="COLUMN=VALUE", callback=assignments, help="A cell's new text.")
+@click.option(
+    "--set-sql",
+    multiple=True,
+    metavar="COLUMN=SQL",
+    callback=assignments,
+    help="The same, computed from the original text.",
+)
+@undo_option
+@decision_options
+@product_option
+def fix(undo: str | None, values: dict[str, str], set_sql: dict[str, str], **fields: Any) -> int:
+    """Correct set-aside records. Bronze stays as it is."""
+    return (
+        take_back(undo, fields) if undo else launch("fix", {**fields, "set": values, "set_sql": set_sql}, then="replay")
+    )
+
+
+@click.command()
+@click.argument("dataset")
+@where_option
+@partition_option
+@rule_option
+@undo_option
+@decision_options
+@product_option
+def discard(undo: str | None, **fields: Any) -> int:
+    """Give up set-aside records. They stay on record."""
+    return take_back(undo, fields) if undo else launch("discard", fields, then="run")
+
+
+@click.command()
+@click.argument("dataset")
+@click.argument("file")
+@decision_options
+@product_option
+def withdraw(**fields: Any) -> int:
+    """Retire a delivery, and publish."""
+    return launch("withdraw", fields)
+
+
+@click.command()
+@click.argument("dataset")
+@click.option("--partition", required=True, metavar="P", help="The blocked partition.")
+@click.option("--rule", required=True, help="The rule that blocks it.")
+@decision_options
+@product_option
+def waive(**fields: Any) -> int:
+    """Lift one rule's block from one partition, and publish."""
+    return launch("waive", fields)
+
+
+@click.command()
+@click.option("--candidate", type=click.IntRange(1), metavar="ID", help="The candidate that you looked at.")
+@decision_options
+@product_option
+def approve(candidate: int | None, **fields: Any) -> int:
+    """Publish a rejected candidate."""
+    return launch("approve", {**fields, "candidate": candidate or 0})
+
+
+@click.command()
+@click.option("--to", type=int, metavar="N", help="The version to serve.  [default: the one before]")
+@decision_options
+@product_option
+def rollback(**fields: Any) -> int:
+    """Serve an earlier version, and pin it."""
+    return launch("rollback", fields)
+
+
+@click.command()
+@decision_options
+@product_option
+def resume(**fields: Any) -> int:
+    """End a rollback's pin, and publish."""
+    return launch("resume", fields)
+
+
+COMMANDS = (run, replay, reprocess, fix, discard, withdraw, waive, approve, rollback, resume)

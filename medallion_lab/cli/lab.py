@@ -1,0 +1,5 @@
+"""The lab's commands."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

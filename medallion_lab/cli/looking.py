@@ -1,0 +1,144 @@
+"""The commands that only look."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from medallion_lab.cli.options import json_option, partition_option, product_option, product_path, rule_option
+from medallion_lab.cli.output import print_json, print_records, print_table, say
+from medallion_lab.wording import counted, listed
+
+if TYPE_CHECKING:
+    from medallion_lab.warehouse.db import Db
+
+MOST_ROWS = 1000
+STATES = ("received", "accepted", "superseded", "deleted", "quarantined", "held", "discarded", "blocked")
+
+
+@contextmanager
+def ledger() -> Iterator[tuple["Db", str]]:
+    """The ledger, and the product's name. That is all that looking needs of the product file."""
+    from medallion_lab.contract.document import locate, product_name
+    from medallion_lab.ledger import open_ledger
+    from medallion_lab.settings import Settings
+
+    file = locate(product_path())
+    name = product_name(file)
+    with open_ledger(Settings.from_env(file.parent)) as db:
+        yield db, name
+
+
+@click.command()
+@json_option
+@product_option
+def status(as_json: bool) -> None:
+    """The three statuses, the accounts and the open incidents."""
+    from medallion_lab.observe.status import status
+
+    with ledger() as (db, product):
+        found = status(db, product)
+    if as_json:
+        print_json(found)
+        return
+    served = f"consumers see version {found['version']}" if found["version"] else "nothing is published yet"
+    say(f"{product}: {served}", bold=True)
+    for name in ("technical", "quality", "publication"):
+        say(f"  {name:<12} {found[name]}")
+    if found["datasets"]:
+        say()
+        used = [state for state in STATES if state in STATES[:2] or any(row[state] for row in found["datasets"])]
+        print_records(found["datasets"], ["dataset", "partitions", "latest", *used])
+    if backlog := found["backlog"]:
+        say(f"\nIn Bronze, and still to do: {listed([row['file'] for row in backlog])}.\nNext:  medallion run")
+    for incident in found["incidents"]:
+        _print_incident(incident)
+
+
+def _print_incident(incident: dict[str, Any]) -> None:
+    level = "error" if incident["action"] == "block" and not incident["cleared_at"] else "warning"
+    say(
+        f"\nIncident {incident['id']}: {incident['dataset']} fails {incident['rule']} ({incident['severity']})",
+        level=level,
+    )
+    if incident["cleared_at"]:
+        say("  It is mended, and closes once the data is published.")
+    else:
+        say(f"  Expected: {incident['expected']}\n  Observed: {incident['observed']}")
+        say(f"  Owner: {incident['owner']}\n  {incident['next_step']}")
+
+
+@click.command()
+@click.option("--limit", type=click.IntRange(1), default=50, show_default=True, help="How many of the latest lines.")
+@json_option
+@product_option
+def history(limit: int, as_json: bool) -> None:
+    """Releases, decisions and incidents, with who, when and why."""
+    from medallion_lab.warehouse.reports import report
+
+    with ledger() as (db, product):
+        lines = report(db, "history", product, limit=limit)
+    if as_json:
+        print_json(lines)
+    elif lines:
+        print_records(lines, ["at", "what", "by", "why"])
+    else:
+        say(f"Nothing has happened to {product} yet.")
+
+
+@click.command()
+@click.argument("dataset", required=False)
+@partition_option
+@rule_option
+@click.option("--all", "everything", is_flag=True, help="List also the records that have since left the quarantine.")
+@click.option("--limit", type=click.IntRange(0), default=20, show_default=True, help="How many records to list.")
+@json_option
+@product_option
+def quarantine(dataset: str | None, partition: str, rule: str, everything: bool, limit: int, as_json: bool) -> None:
+    """What is set aside, and why."""
+    from medallion_lab.observe.quarantine import set_aside
+
+    with ledger() as (db, product):
+        filters = {"dataset": dataset, "partition": partition or None, "rule": rule or None}
+        found = set_aside(db, product, everything=everything, limit=limit, **filters)
+    if as_json:
+        print_json(found)
+        return
+    if found["groups"]:
+        print_records(found["groups"], ["dataset", "rule", "state", "records", "first", "last", "owner"])
+    else:
+        say("No record is quarantined or held.")
+    if found["records"]:
+        say()
+        rows = [
+            [
+                f"{r['file']}:{r['line']}",
+                r["state"],
+                r["reason"],
+                ", ".join(f"{k}={v or ''}" for k, v in r["payload"].items()),
+            ]
+            for r in found["records"]
+        ]
+        print_table(["place", "state", "reason", "record"], rows)
+
+
+@click.command()
+@click.argument("query")
+@json_option
+@product_option
+def sql(query: str, as_json: bool) -> None:
+    """Run a read-only query on the product's database."""
+    from medallion_lab.warehouse.reports import free_query
+
+    with ledger() as (db, product):
+        columns, rows = free_query(db, product, query)
+    if as_json:
+        print_json([dict(zip(columns, row, strict=True)) for row in rows])
+    elif columns:
+        print_table(columns, rows[:MOST_ROWS], exact=True)
+        more = f"; the first {MOST_ROWS:,} are shown, and --json gives all" if len(rows) > MOST_ROWS else ""
+        say(f"({counted(len(rows), 'row')}{more})")
+
+
+COMMANDS = (status, history, quarantine, sql)

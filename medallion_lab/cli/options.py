@@ -1,0 +1,48 @@
+"""Options that several commands share."""
+
+import getpass
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+PRODUCT = "medallion.product"
+
+
+def _remember_product(context: click.Context, _: click.Parameter, value: Path | None) -> None:
+    if value:
+        context.meta[PRODUCT] = value
+
+
+def product_path() -> Path:
+    """What `--product` named, before the command or after it; else the current folder."""
+    path: Path = click.get_current_context().meta.get(PRODUCT, Path())
+    return path.absolute()
+
+
+product_option = click.option(
+    "--product",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    callback=_remember_product,
+    expose_value=False,
+    help="The product's folder, in place of the current one.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of tables.")
+partition_option = click.option("--partition", default="", metavar="P", help="Only this partition, such as 2026-06-24.")
+rule_option = click.option("--rule", default="", help="Only the records that failed this rule.")
+where_option = click.option("--where", default="", metavar="SQL", help="A condition on the records' original text.")
+
+
+def decision_options(command: F) -> F:
+    command = click.option("--by", default=getpass.getuser, help="Who decides.  [default: your login name]")(command)
+    return click.option("--reason", required=True, help="Why. It goes on record.")(command)
+
+
+def assignments(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    pairs = [value.partition("=") for value in values]
+    if not all(equals for _, equals, _ in pairs):
+        raise click.BadParameter("write it as COLUMN=VALUE")
+    return {column.strip(): value for column, _, value in pairs}

@@ -1,0 +1,66 @@
+"""Text and tables for a terminal. A cell's control characters are shown, not obeyed."""
+
+import json
+import re
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from decimal import Decimal
+from itertools import zip_longest
+
+import click
+
+CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+COLOURS = {"warning": "yellow", "error": "red"}
+GAP = "  "
+NARROWEST = 12
+
+
+def printable(text: str) -> str:
+    return CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def say(text: str = "", *, level: str = "info", error: bool = False, bold: bool = False) -> None:
+    click.secho(printable(text), fg=COLOURS.get("error" if error else level), err=error, bold=bold or None)
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2, default=lambda v: v.isoformat() if hasattr(v, "isoformat") else str(v)))
+
+
+def cell_text(value: object) -> str:
+    if isinstance(value, datetime):
+        return value.astimezone().strftime("%Y-%m-%d %H:%M:%S")
+    if isinstance(value, list):
+        return ", ".join(map(cell_text, value))
+    return f"{value:,}" if type(value) is int else "" if value is None else str(value)
+
+
+def print_records(records: Sequence[Mapping[str, object]], columns: Sequence[str]) -> None:
+    print_table(columns, [[record.get(name) for name in columns] for record in records])
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[object]], *, exact: bool = False) -> None:
+    """Numbers go to the right. On a terminal, the widest columns wrap. `exact` leaves values as Python prints them."""
+    texts = [
+        [printable(cell_text(v) if not exact or v is None else str(v)).replace("\n", "\\n") for v in row]
+        for row in rows
+    ]
+    names = [printable(name) for name in header]
+    widths = [max(map(len, column)) or 1 for column in zip(names, *texts, strict=True)]
+    right = [any(isinstance(row[i], int | float | Decimal) for row in rows) for i in range(len(names))]
+    if sys.stdout.isatty():
+        room = shutil.get_terminal_size().columns - len(GAP) * len(names)
+        while sum(widths) > room and max(widths) > NARROWEST:
+            widths[widths.index(max(widths))] -= 1
+
+    def lines(cells: Iterable[str]) -> Iterable[str]:
+        wrapped = [textwrap.wrap(c, w) if len(c) > w else [c] for c, w in zip(cells, widths, strict=True)]
+        for parts in zip_longest(*wrapped, fillvalue=""):
+            padded = (p.rjust(w) if r else p.ljust(w) for p, w, r in zip(parts, widths, right, strict=True))
+            yield GAP.join(padded).rstrip()
+
+    click.secho("\n".join(lines(names)), bold=True)
+    click.echo("\n".join([GAP.join("─" * width for width in widths), *(line for row in texts for line in lines(row))]))

@@ -1,0 +1,21 @@
+"""Dagster's assets, checks, jobs and sensors, generated from the product. They hold no logic of their own."""
+
+import warnings
+from pathlib import Path
+
+import dagster as dg
+
+from medallion_lab.contract.load import load_product
+from medallion_lab.defs.assets import certification_job, pipeline_assets, pipeline_job, published_assets
+from medallion_lab.defs.jobs import VERBS, verb_job
+
+
+def build_definitions(path: Path) -> dg.Definitions:
+    product = load_product(path)
+    with warnings.catch_warnings(action="ignore"):
+        assets = [pipeline_assets(product)]
+        jobs = [pipeline_job(product, assets[0])]
+        if product.gold:
+            assets.append(published_assets(product))
+            jobs.append(certification_job(product, assets[1]))
+        return dg.Definitions(assets=assets, jobs=[*jobs, *(verb_job(product, verb) for verb in VERBS)])

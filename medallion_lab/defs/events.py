@@ -1,0 +1,118 @@
+"""Tell Dagster what the ledger says that a run did."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+import dagster as dg
+
+from medallion_lab.contract.model import Product
+from medallion_lab.defs.keys import CERTIFIED, asset_key, check_keys, is_partitioned
+from medallion_lab.defs.markdown import plain
+from medallion_lab.pipeline.findings import Finding, findings
+from medallion_lab.pipeline.freshness import is_served
+from medallion_lab.pipeline.outcome import served_words
+from medallion_lab.warehouse import gold, journal, partitions, releases
+from medallion_lab.warehouse.db import Db, Row
+
+
+def materializations(db: Db, product: Product, run_id: str) -> Iterator[dg.AssetMaterialization | dg.AssetObservation]:
+    """A blocked partition did not materialize, nor did the published tables of a rejected candidate."""
+    latest = {
+        (line.kind, line.dataset, line.partition, line.details.get("file")): line for line in journal.of_run(db, run_id)
+    }
+    accounts = partitions.accounts(db, product.name)
+    served = releases.pointer(db, product.name).version or "none"
+    for line in sorted(latest.values(), key=lambda line: line.id):
+        if line.kind in ("bronze", "silver", "blocked", "unloaded"):
+            partition = line.partition if is_partitioned(product.datasets[line.dataset]) else None
+            metadata = dict(line.details)
+            if line.kind != "bronze":
+                rows = sum(account.accepted for account in accounts if account.dataset == line.dataset)
+                metadata |= {"dagster/row_count": rows, "served version": served}
+            key = asset_key(product, "bronze" if line.kind == "bronze" else "silver", line.dataset)
+            event = dg.AssetObservation if line.kind == "blocked" else dg.AssetMaterialization
+            yield event(key, plain(line.message), partition=partition, metadata=metadata)
+        elif line.kind in ("gold", "published"):
+            candidate = releases.candidate(db, product.name, line.details["candidate"])
+            for name in [line.dataset] if line.dataset else product.gold.keys() & candidate.tables.keys():
+                metadata = {**_gold_facts(db, product, candidate, name), "served version": served}
+                yield dg.AssetMaterialization(asset_key(product, line.kind, name), plain(line.message), metadata)
+
+
+def _gold_facts(db: Db, product: Product, candidate: Row, name: str) -> dict[str, Any]:
+    table = candidate.tables[name]
+    columns = gold.shape(db, product.name, table["shape"]).columns
+    return {
+        "candidate": candidate.id,
+        "dagster/row_count": table["rows"],
+        "dagster/column_schema": dg.TableSchema([dg.TableColumn(*column) for column in columns]),
+        **{f"slices {kind}": len(table[kind]) for kind in ("added", "restated", "removed")},
+    }
+
+
+def evaluations(
+    db: Db, product: Product, run_id: str, launched: Collection[dg.AssetCheckKey]
+) -> Iterator[dg.AssetCheckEvaluation]:
+    """The checks that were launched, and those whose result the run changed. A check fails while any partition does."""
+    failing = defaultdict(list)
+    everything = findings(db, product)
+    for finding in everything:
+        failing[finding.key].append(finding)
+    last = {(event.layer, event.dataset, event.rule): event for event in journal.last_events(db, product.name)}
+    evaluated = journal.evaluated_by(db, run_id)
+    for key, rule in check_keys(product).items():
+        _, layer, table = key.asset_key.path
+        found, event = failing[layer, table, rule.name], last.get((layer, table, rule.name))
+        if key not in launched and (layer, table) not in evaluated:
+            continue
+        if found:
+            yield _failed(key, found, event.sample if event else [], served_words(db, product))
+        elif event and event.status != "skipped":
+            observed = event.observed if event.status == "passed" else "the last failure has been dealt with"
+            metadata = {"expected": rule.expected, "observed": observed, "owner": rule.owner}
+            yield dg.AssetCheckEvaluation(key.asset_key, key.name, passed=True, metadata=metadata, blocking=False)
+    yield from _certified(
+        db, product, [f for f in everything if f.blocks], certifying=CERTIFIED in {k.name for k in launched}
+    )
+
+
+def _certified(
+    db: Db, product: Product, blocks: Sequence[Finding], *, certifying: bool
+) -> Iterator[dg.AssetCheckEvaluation]:
+    consumers, served = served_words(db, product, still=bool(blocks)), is_served(db, product)
+    for name in product.gold:
+        key = dg.AssetCheckKey(asset_key(product, "published", name), CERTIFIED)
+        if blocks:
+            yield _failed(key, blocks, [], consumers)
+        elif certifying or served:
+            pinned = not served and releases.pointer(db, product.name).pinned
+            metadata = {
+                "observed": consumers,
+                **({"next step": f"Launch the job {product.name}_resume."} if pinned else {}),
+            }
+            severity = dg.AssetCheckSeverity.WARN
+            yield dg.AssetCheckEvaluation(key.asset_key, key.name, served, metadata, severity=severity, blocking=False)
+
+
+def _failed(
+    key: dg.AssetCheckKey, found: Sequence[Finding], sample: list[dict[str, Any]], consumers: str
+) -> dg.AssetCheckEvaluation:
+    first = found[0]
+    metadata: dict[str, Any] = {
+        "expected": first.expected,
+        "observed": "\n".join(f"{f.partition}: {f.observed}" if f.partition else f.observed for f in found[:10]),
+        "failed rows": sum(finding.failed_rows for finding in found),
+        "action": first.action,
+        "owner": first.owner,
+        "consumers": consumers,
+        "next step": first.next_step,
+    }
+    if sample := first.sample or sample:
+        names = list(dict.fromkeys(name for record in sample for name in record))
+        records = [dg.TableRecord({name: str(record.get(name) or "") for name in names}) for record in sample]
+        metadata["sample"] = dg.MetadataValue.table(records, dg.TableSchema([dg.TableColumn(name) for name in names]))
+    severity = dg.AssetCheckSeverity.WARN if first.action == "observe" else dg.AssetCheckSeverity.ERROR
+    return dg.AssetCheckEvaluation(
+        key.asset_key, key.name, False, metadata, severity=severity, description=plain(first.sentence), blocking=False
+    )

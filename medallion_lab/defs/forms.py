@@ -1,0 +1,158 @@
+"""Each verb's form in the Launchpad, and the call that it stands for. Commands fill in the same forms."""
+
+from typing import ClassVar
+
+import dagster as dg
+from pydantic import Field
+
+from medallion_lab.gate.selection import Selection
+from medallion_lab.pipeline import verbs
+from medallion_lab.pipeline.certify import approve
+from medallion_lab.pipeline.run import Run
+from medallion_lab.warehouse.decisions import Signature
+
+
+class Form(dg.Config):
+    verb: ClassVar[str]
+    publishes: ClassVar[bool] = True
+
+    def apply(self, run: Run) -> None:
+        raise NotImplementedError
+
+
+class Decision(Form):
+    reason: str = Field(description="Why. It goes on record.")
+    by: str = Field(description="Who decides. It goes on record.")
+
+    @property
+    def signature(self) -> Signature:
+        return Signature(self.by, self.reason)
+
+
+class Scope(Form):
+    dataset: str = Field("", description="Empty for every dataset.")
+    partition: str = Field("", description="Such as 2026-06-24; empty for every partition.")
+
+
+class OnRecords(Decision):
+    publishes: ClassVar[bool] = False
+    dataset: str = Field(description="The dataset whose set-aside records are meant.")
+    where: str = Field("", description="SQL on the records' original text, such as: postal_code = '7500'")
+    partition: str = Field("", description="Only the records of this partition.")
+    rule: str = Field("", description="Only the records that failed this rule.")
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(self.where or None, self.partition or None, self.rule or None)
+
+
+class RunForm(Form):
+    """Take what is new, and whatever a changed contract or query affects."""
+
+    verb: ClassVar[str] = "run"
+
+    def apply(self, run: Run) -> None:
+        verbs.advance(run, run.product.datasets)
+
+
+class Replay(Scope):
+    """Judge set-aside records again, with their fixes."""
+
+    verb: ClassVar[str] = "replay"
+
+    def apply(self, run: Run) -> None:
+        verbs.replay(run, self.dataset or None, self.partition or None)
+
+
+class Reprocess(Scope):
+    """Redo Silver from Bronze."""
+
+    verb: ClassVar[str] = "reprocess"
+
+    def apply(self, run: Run) -> None:
+        verbs.reprocess(run, self.dataset or None, self.partition or None)
+
+
+class Fix(OnRecords):
+    """Lay corrected values over set-aside records. They count from the next replay."""
+
+    verb: ClassVar[str] = "fix"
+    set: dict[str, str] = Field({}, description="The new text by column, such as {postal_code: '75001'}.")
+    set_sql: dict[str, str] = Field(
+        {}, description="SQL on the original text by column, such as {zip: lpad(zip, 5, '0')}."
+    )
+
+    def apply(self, run: Run) -> None:
+        verbs.fix(run, self.dataset, self.selection, self.set, self.set_sql, self.signature)
+
+
+class Discard(OnRecords):
+    """Give up set-aside records. They stay on record."""
+
+    verb: ClassVar[str] = "discard"
+
+    def apply(self, run: Run) -> None:
+        verbs.discard(run, self.dataset, self.selection, self.signature)
+
+
+class Undo(OnRecords):
+    """Take back a fix or a discard: the one numbered, else the last on the chosen records, else the last of all."""
+
+    verb: ClassVar[str] = "undo"
+    decision: int = Field(0, description="The decision's number, from the history.")
+
+    def apply(self, run: Run) -> None:
+        verbs.undo(run, self.dataset, self.decision or None, self.selection, self.signature)
+
+
+class Withdraw(Decision):
+    """Retire a delivery. If it was a redelivery, its predecessor returns."""
+
+    verb: ClassVar[str] = "withdraw"
+    dataset: str = Field(description="The dataset that received it.")
+    file: str = Field(description="Its name, such as inbox/2026-06-24.csv.")
+
+    def apply(self, run: Run) -> None:
+        verbs.withdraw(run, self.dataset, self.file, self.signature)
+
+
+class Waive(Decision):
+    """Lift one rule's block from one partition. The sound records enter, and offenders stay quarantined."""
+
+    verb: ClassVar[str] = "waive"
+    dataset: str = Field(description="The blocked dataset.")
+    partition: str = Field(description="The blocked partition, such as 2026-06-24.")
+    rule: str = Field(description="The rule that blocks it: the name of the failed check.")
+
+    def apply(self, run: Run) -> None:
+        verbs.waive(run, self.dataset, self.partition, self.rule, self.signature)
+
+
+class Approve(Decision):
+    """Publish a rejected candidate."""
+
+    verb: ClassVar[str] = "approve"
+    candidate: int = Field(0, description="The candidate that you looked at; if a newer one exists, nothing happens.")
+
+    def apply(self, run: Run) -> None:
+        approve(run, self.candidate or None, self.signature)
+
+
+class Rollback(Decision):
+    """Serve an earlier version, and publish nothing until resume."""
+
+    verb: ClassVar[str] = "rollback"
+    publishes: ClassVar[bool] = False
+    to: int | None = Field(None, description="The version to serve; by default, the one before today's.")
+
+    def apply(self, run: Run) -> None:
+        verbs.rollback(run, self.to, self.signature)
+
+
+class Resume(Decision):
+    """End a rollback's pin."""
+
+    verb: ClassVar[str] = "resume"
+
+    def apply(self, run: Run) -> None:
+        verbs.resume(run, self.signature)

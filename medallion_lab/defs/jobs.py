@@ -1,0 +1,53 @@
+"""A job for each verb."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import dagster as dg
+
+from medallion_lab.contract.model import Product
+from medallion_lab.defs import forms
+from medallion_lab.defs.keys import job_name
+from medallion_lab.defs.step import CALLER, perform
+from medallion_lab.wording import HIDDEN
+
+VERBS: tuple[type[forms.Form], ...] = (
+    forms.RunForm,
+    forms.Replay,
+    forms.Reprocess,
+    forms.Fix,
+    forms.Discard,
+    forms.Undo,
+    forms.Withdraw,
+    forms.Waive,
+    forms.Approve,
+    forms.Rollback,
+    forms.Resume,
+)
+STEP = "form"
+
+
+def verb_job(product: Product, form: type[forms.Form]) -> dg.JobDefinition:
+    name = job_name(product, form.verb)
+
+    @dg.op(name=f"{name}_step", description=form.__doc__, config_schema=form.to_config_schema().as_field(), out={})
+    def step(context: dg.OpExecutionContext) -> None:
+        caller = CALLER.get()
+        filled = caller.form if caller and isinstance(caller.form, form) else form(**context.op_config)
+        perform(context, product, form.verb, on_record(product, filled), filled.apply)
+
+    @dg.job(name=name, description=form.__doc__, executor_def=dg.in_process_executor)
+    def job() -> None:
+        step.alias(STEP)()
+
+    return job
+
+
+def on_record(product: Product, form: forms.Form) -> Mapping[str, Any]:
+    """The form without what may be a sensitive value."""
+    fields = form.model_dump(exclude_defaults=True)
+    dataset = product.datasets.get(fields.get("dataset", ""))
+    if dataset is None or dataset.sensitive:
+        fields |= {key: dict.fromkeys(fields[key], HIDDEN) for key in ("set", "set_sql") if key in fields}
+        fields |= {"where": HIDDEN} if "where" in fields else {}
+    return fields

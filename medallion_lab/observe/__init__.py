@@ -1,0 +1,1 @@
+"""Ways of looking at the ledger. Nothing here changes it."""
