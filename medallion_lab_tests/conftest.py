@@ -43,3 +43,10 @@ def database_url(server_url):
     administer(server_url, sql.SQL("create database {}").format(sql.Identifier(name)))
     yield f"{server_url.rpartition('/')[0]}/{name}"
     administer(server_url, sql.SQL("drop database {} with (force)").format(sql.Identifier(name)))
+
+
+@pytest.fixture
+def shop(tmp_path, database_url):
+    from medallion_lab_tests.shop import Shop
+
+    return Shop(tmp_path, database_url)

@@ -30,7 +30,7 @@ STEP = "form"
 def verb_job(product: Product, form: type[forms.Form]) -> dg.JobDefinition:
     name = job_name(product, form.verb)
 
-    @dg.op(name=f"{name}_step", description=form.__doc__, config_schema=form.to_config_schema().as_field(), out={})
+    @dg.op(name=f"{name}_step", description=form.__doc__, config_schema=form.to_config_schema().as_field())
     def step(context: dg.OpExecutionContext) -> None:
         caller = CALLER.get()
         filled = caller.form if caller and isinstance(caller.form, form) else form(**context.op_config)
