@@ -8,7 +8,7 @@ import duckdb
 import pyarrow as pa
 
 from medallion_lab.errors import UsageError
-from medallion_lab.gate.engine import EXPRESSION_ERRORS, Engine, complaint, literal, nested
+from medallion_lab.gate.engine import EXPRESSION_ERRORS, Engine, complaint, literal, nested, one_row
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def changes(engine: Engine, cells: Mapping[str, str] | None, *, hide_values: boo
     for name, expression in (cells or {}).items():
         text = f"nullif(trim({nested(expression)}::varchar), '')"
         with _explained(name, expression, hide_values=hide_values):
-            engine.execute(f"select count({text}) from chosen")
+            one_row(engine, f"select count({text}) from chosen")
         pairs.append(f"{literal(name)}, {text}")
     after = "null" if cells is None else f"json_object({', '.join(pairs)})"
     query = f"select _delivery::int as delivery_id, _line::int as line, {after}::varchar as after from chosen"
