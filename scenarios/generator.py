@@ -19,9 +19,10 @@ CUSTOMERS = 20_000
 SEED = 2026
 CHUNK = 100_000
 WEB_SHARE = 0.3
-# An average price of 62 EUR and an average quantity of 2: 124 EUR an order.
 PRICES = np.array([900, 1500, 2400, 3500, 4900, 5900, 7500, 8900, 11900, 14600])
 QUANTITIES = np.array([1, 1, 1, 1, 1, 2, 2, 3, 3, 5])
+AVERAGE_ORDER = round(PRICES.mean() * QUANTITIES.mean() / 100)  # In euros; the prices are in cents.
+CUSTOMERS_FILE = "customers.csv"
 WEB_NAMES = {
     "order_id": "Order Number",
     "customer_id": "Customer",
@@ -64,7 +65,7 @@ def write_customers(inbox: Path, seed: int = SEED) -> Path:
         "customer_since": np.datetime64("2018-01-01") + random.integers(0, 2500, CUSTOMERS),
         "Tel. no": pc.if_else(random.random(CUSTOMERS) < 0.99, _code("+49 30 23125 ", numbers, 5), None),
     }
-    return _write(inbox / "customers.csv", [pa.table(customers)])
+    return _write(inbox / CUSTOMERS_FILE, [pa.table(customers)])
 
 
 def write_orders(

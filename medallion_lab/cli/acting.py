@@ -11,6 +11,7 @@ from medallion_lab.cli.options import (
     product_option,
     product_path,
     rule_option,
+    settings_for,
     where_option,
 )
 from medallion_lab.cli.output import say
@@ -34,12 +35,11 @@ def launch(verb: str, fields: dict[str, Any], then: str = "") -> int:
     from medallion_lab.cli.terminal import Terminal
     from medallion_lab.defs.jobs import VERBS
     from medallion_lab.defs.operator import open_operator
-    from medallion_lab.settings import Settings
 
     form = next(form for form in VERBS if form.verb == verb)(**fields)
     terminal = Terminal()
     try:
-        with open_operator(product, Settings.from_env(product.folder), terminal) as operator:
+        with open_operator(product, settings_for(product.folder), terminal) as operator:
             outcome = operator.perform(form)
     finally:
         terminal.clear()

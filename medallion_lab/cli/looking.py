@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from medallion_lab.cli.options import json_option, partition_option, product_option, product_path, rule_option
+from medallion_lab.cli.options import (
+    json_option,
+    partition_option,
+    product_option,
+    product_path,
+    rule_option,
+    settings_for,
+)
 from medallion_lab.cli.output import print_json, print_records, print_table, say
 from medallion_lab.wording import counted, listed
 
@@ -22,11 +29,10 @@ def ledger() -> Iterator[tuple["Db", str]]:
     """The ledger, and the product's name. That is all that looking needs of the product file."""
     from medallion_lab.contract.document import locate, product_name
     from medallion_lab.ledger import open_ledger
-    from medallion_lab.settings import Settings
 
     file = locate(product_path())
     name = product_name(file)
-    with open_ledger(Settings.from_env(file.parent)) as db:
+    with open_ledger(settings_for(file.parent)) as db:
         yield db, name
 
 

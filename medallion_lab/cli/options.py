@@ -1,14 +1,20 @@
 """Options that several commands share."""
 
 import getpass
+import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from medallion_lab.settings import Settings
+
 F = TypeVar("F", bound=Callable[..., Any])
 PRODUCT = "medallion.product"
+LAB = "lab"
+LAB_MARK = ".lab"  # In a home, beside the lab's folder: so a copy of that folder is an ordinary product.
 
 
 def _remember_product(context: click.Context, _: click.Parameter, value: Path | None) -> None:
@@ -17,9 +23,26 @@ def _remember_product(context: click.Context, _: click.Parameter, value: Path | 
 
 
 def product_path() -> Path:
-    """What `--product` named, before the command or after it; else the current folder."""
-    path: Path = click.get_current_context().meta.get(PRODUCT, Path())
-    return path.absolute()
+    """What `--product` named, before the command or after it; else the product in this folder; else the lab."""
+    named: Path | None = click.get_current_context().meta.get(PRODUCT)
+    if named:
+        return named.absolute()
+    here = Path.cwd()
+    lab = Settings.from_env(here).home / LAB
+    return lab if is_lab(lab) and not os.path.lexists(here / "product.yaml") else here
+
+
+def is_lab(folder: Path) -> bool:
+    folder = folder.resolve()
+    return folder.name == LAB and (folder.parent / LAB_MARK).is_file()
+
+
+def settings_for(folder: Path) -> Settings:
+    """A product's home is by default inside its folder, but the lab's folder is inside its home."""
+    settings = Settings.from_env(folder)
+    if is_lab(folder) and not os.environ.get("MEDALLION_HOME"):
+        return replace(settings, home=folder.resolve().parent)
+    return settings
 
 
 product_option = click.option(
