@@ -1,5 +1,6 @@
 """The `medallion` command. Each command imports what it needs only when it runs, so the light ones start fast."""
 
+import gc
 import os
 import sys
 
@@ -30,6 +31,8 @@ for module in (lab, acting, looking):
 
 
 def main() -> None:
+    # Importing Dagster makes a million objects that never die; the collector would walk them again and again.
+    gc.set_threshold(200_000, 50, 100)
     try:
         code = medallion.main(prog_name="medallion", standalone_mode=False)
     except click.ClickException as error:
@@ -46,4 +49,5 @@ def main() -> None:
             raise
         say(f"{type(error).__name__}: {' '.join(str(error).split())}\nMEDALLION_DEBUG=1 shows where.", error=True)
         code = 1
+    gc.freeze()
     sys.exit(code)

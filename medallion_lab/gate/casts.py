@@ -6,6 +6,22 @@ from medallion_lab.contract.types import FALSE_WORDS, TRUE_WORDS, ColumnType
 from medallion_lab.gate.engine import literal, text_list
 
 
+def usual_value(text: str, type_: ColumnType, timezone: str) -> str:
+    """Only the spelling that most files have: NULL here means that the thorough cast must look."""
+    if type_.is_number:
+        return _usual_number(text, type_)
+    if type_.kind == "date":
+        return f"case when length({text}) = 10 then iso_local({text})::date end"
+    return f"coalesce({_instant(f'iso_local({text})', timezone)}, iso_zoned({text}))"
+
+
+def _instant(wall_clock: str, timezone: str) -> str:
+    """DuckDB's calendar is slow, and UTC needs none."""
+    if timezone == "UTC":
+        return f"make_timestamptz(epoch_us({wall_clock}))"
+    return f"in_zone({wall_clock}, {literal(timezone)})"
+
+
 def exact_number(text: str, type_: ColumnType, mark: str) -> str:
     if mark == ",":
         return _plain_number(f"from_comma({text})", type_)
@@ -35,12 +51,7 @@ def exact_time(text: str, type_: ColumnType, formats: Sequence[str], timezone: s
     wall_clock = f"coalesce({', '.join([*local_readings, f'iso_local({text})' if iso else 'null'])})::timestamp"
     if type_.kind == "date":
         return f"whole_day(coalesce({wall_clock}, iso_midnight({text})))"
-    readings = [
-        f"make_timestamptz(epoch_us({wall_clock}))"
-        if timezone == "UTC"
-        else f"in_zone({wall_clock}, {literal(timezone)})",
-        f"iso_instant({text})" if iso else "null",
-    ]
+    readings = [_instant(wall_clock, timezone), f"iso_instant({text})" if iso else "null"]
     if zoned:
         readings.append(f"spelt_time(regexp_replace({text}, '(Z|UTC|GMT)$', '+00:00'), {text_list(zoned)})")
     return f"coalesce({', '.join(readings)})"

@@ -35,19 +35,16 @@ create macro iso_local(t) as
     case when regexp_full_match(t, '\d{4}-\d\d-\d\d([ T]([01]\d|2[0-3]):\d\d(:\d\d(\.\d{1,6}0*)?)?)?')
         and not starts_with(t, '0000')
     then try_cast(t as timestamp) end;
-create macro iso_instant(t) as
-    case
-        when starts_with(t, '0000') then null
-        when regexp_full_match(t,
+create macro iso_zoned(t) as
+    case when regexp_full_match(t,
             '\d{4}-\d\d-\d\d[ T]([01]\d|2[0-3]):\d\d:\d\d(\.\d{1,6}0*)?(Z|[+-](0\d|1[0-4])(:?[0-5]\d)?)')
-        then try_cast(t as timestamptz)
-        when regexp_full_match(t,
-            '\d{4}-\d\d-\d\d[ T]([01]\d|2[0-3]):\d\d(:\d\d(\.\d{1,6}0*)?)? ?(Z|UTC|GMT|[+-](0\d|1[0-4])(:?[0-5]\d)?)')
-        then try_cast(
-            regexp_replace(regexp_replace(t, ' ?(Z|UTC|GMT)$', '+00').regexp_replace(' ([+-])', '\1'),
-                '^(.{16})([+-])', '\1:00\2')
-            as timestamptz)
-    end;
+        and not starts_with(t, '0000')
+    then try_cast(t as timestamptz) end;
+-- The same without seconds, with a space before the offset, or with the offset's name.
+create macro iso_instant(t) as
+    coalesce(iso_zoned(t), iso_zoned(
+        regexp_replace(t, ' ?(Z|UTC|GMT)$', '+00').regexp_replace(' ([+-])', '\1')
+            .regexp_replace('^(.{16})([+-])', '\1:00\2')));
 create macro iso_midnight(t) as
     case when regexp_full_match(t, '.{10}[ T]00:00(:00(\.0+)?)? ?(Z|UTC|GMT|[+-]\d\d(:?\d\d)?)')
     then iso_local(left(t, 10)) end;

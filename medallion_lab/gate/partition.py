@@ -22,6 +22,9 @@ from medallion_lab.gate.plan import Plan
 from medallion_lab.gate.verdict import SAMPLE_SIZE, Verdict
 from medallion_lab.wording import HIDDEN
 
+FEWEST_TO_GLANCE_AT = 2_000
+MOST_DOUBTFUL_BYTES = 2_000_000
+
 
 class RespeltError(Exception):
     """A file is not in the usual spelling. Its parcel now says how it is spelt: judge it again from the start."""
@@ -55,16 +58,47 @@ class PartitionGate:
         if self.dataset.rules_of("expect", "suite"):
             self._expect(parcels)
         for parcel in parcels:
+            doubtful: list[pa.Table] = []
             for batch in parcel.batches():
-                rows = self._rows(parcel, batch)
-                self._tally(parcel, batch, rows)
-                self._keep_for_aggregates(rows)
-                if parcel.listed is not None:
-                    known = pc.or_(rows["_listed"], pc.is_in(rows["_line"], parcel.listed.cast(pa.int32())))
-                    rows = rows.set_column(rows.column_names.index("_listed"), "_listed", known)
-                listed = _at_lines(batch, rows["_line"].filter(rows["_listed"]))
-                entries = select(self.engine, self._plan(parcel).entries(), listed) if listed.num_rows else None
-                yield Judged(rows, entries)
+                plain, rest = self._glance(parcel, batch)
+                doubtful += [rest] if rest.num_rows else []
+                if sum(table.nbytes for table in doubtful) > MOST_DOUBTFUL_BYTES:
+                    yield self._examine(parcel, pa.concat_tables(doubtful))
+                    doubtful.clear()
+                if plain is not None:
+                    self.total += plain.num_rows
+                    self._keep_for_aggregates(plain)
+                    yield Judged(plain, None)
+            if doubtful:
+                yield self._examine(parcel, pa.concat_tables(doubtful))
+
+    def _glance(self, parcel: Parcel, batch: pa.Table) -> tuple[pa.Table | None, pa.Table]:
+        """The rows of the plainly good records, and the text of the others."""
+        if self.overlay.active or batch.num_rows < FEWEST_TO_GLANCE_AT:
+            return None, batch
+        plan = self._plan(parcel)
+        try:
+            rows = select(self.engine, plan.glance(), batch)
+        except EXPRESSION_ERRORS:
+            return None, batch
+        for name in plan.verbatim_columns:
+            rows = rows.append_column(name, batch[name])
+        plain = rows["_plain"]
+        if parcel.listed is not None:
+            plain = pc.and_not(plain, pc.is_in(batch["_line"], parcel.listed))
+        return (
+            (rows, batch.slice(0, 0)) if pc.all(plain).as_py() else (rows.filter(plain), batch.filter(pc.invert(plain)))
+        )
+
+    def _examine(self, parcel: Parcel, batch: pa.Table) -> Judged:
+        rows = self._rows(parcel, batch)
+        self._tally(parcel, batch, rows)
+        self._keep_for_aggregates(rows)
+        if parcel.listed is not None:
+            known = pc.or_(rows["_listed"], pc.is_in(rows["_line"], parcel.listed.cast(pa.int32())))
+            rows = rows.set_column(rows.column_names.index("_listed"), "_listed", known)
+        listed = _at_lines(batch, rows["_line"].filter(rows["_listed"]))
+        return Judged(rows, select(self.engine, self._plan(parcel).entries(), listed) if listed.num_rows else None)
 
     def originals(self, parcel: Parcel, batch: pa.Table, lines: pa.ChunkedArray) -> pa.Table:
         """Entries with the text of these lines, and no verdict yet."""

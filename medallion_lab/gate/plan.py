@@ -2,6 +2,8 @@
 
 The pass has five stages, each a query on the one before: given (fixes laid over), cleaned, typed,
 screened (is the record sound enough for other rules?) and flagged (one boolean for each rule).
+DuckDB takes longer to plan all that than to run it, so `glance` picks out the plainly good records
+with a fraction of it, and only the others go through `rows`.
 """
 
 from collections.abc import Mapping, Sequence
@@ -32,6 +34,25 @@ class Plan:
             or (column.type.is_number and not (column.decimal or self.source.decimal))
         ]
 
+    def glance(self) -> str:
+        """In the batch's order: `_plain`, and for a record that is, what `rows` would give, less `verbatim_columns`."""
+        columns = self.dataset.columns
+        cells = "".join(f"{quoted(name)}, " for name in columns if name not in self.verbatim_columns)
+        marks = [self.fails(rule) for rule in self.rules]
+        marks += [f"coalesce({self._doubt(name)}, false)" for name in self.unsettled if self.parcel.delimiter == ";"]
+        deleted = f"case when _judged then {nested(self.dataset.spec.deleted_when or 'false')} end is true"
+        return f"""
+            select {cells}{self.parcel.delivery}::int as _delivery, _line::int as _line, 'accepted' as _verdict,
+                   'accepted' as _state, null::varchar[] as _tags, false as _listed, _judged,
+                   _judged and not ({" or ".join([*marks, deleted])}) as _plain, {self._key_hash()} as _key
+            from ({self.screened(thorough=False)})"""
+
+    @property
+    def verbatim_columns(self) -> list[str]:
+        """Those whose value is the very cell that was read."""
+        columns = {} if self.source.nulls else self.dataset.columns
+        return [n for n, c in columns.items() if c.type.kind == "text" and not c.clean and n not in self.parcel.absent]
+
     def rows(self) -> str:
         """Each record as Silver stores it, then `_failed` (rule names), `_judged`, `_doubts` and `_key`."""
         columns = self.dataset.columns
@@ -41,14 +62,14 @@ class Plan:
             for n in columns
         ]
         tags = [rule for rule in self.rules if rule.observes and rule.severity != "info"]
-        doubts = {n: in_doubt(self.texts[n], quoted(n), columns[n], self.parcel.delimiter) for n in self.unsettled}
+        doubts = {name: self._doubt(name) for name in self.unsettled}
         return f"""
             select {", ".join(cells)}, {self.parcel.delivery}::int as _delivery, _line::int as _line, _verdict,
                    _verdict as _state, {self._names(tags)} as _tags,
                    _verdict in ('quarantined', 'discarded') or _fix is not null as _listed,
                    {self._names(self.rules)} as _failed, _judged,
                    case when _counts then {_names_where(doubts)} end as _doubts,
-                   hash({", ".join(map(quoted, self.dataset.key)) or "0"}) as _key
+                   {self._key_hash()} as _key
             from ({self._decided()})"""
 
     def entries(self) -> str:
@@ -107,8 +128,8 @@ class Plan:
             select {", ".join(texts)}, _line, _raw, _fix, _discard, _ignored, _source, _payload, _guess
             from (select *, {ignored} as _ignored from ({self.given()}))"""
 
-    def screened(self) -> str:
-        values = ", ".join(f"{self._value(name)} as {quoted(name)}" for name in self.dataset.columns)
+    def screened(self, *, thorough: bool = True) -> str:
+        values = ", ".join(f"{self._value(name, thorough=thorough)} as {quoted(name)}" for name in self.dataset.columns)
         faults = [self._unsound(rule) for rule in self.rules if not rule.observes]
         return f"""
             select *, _counts and not ({" or ".join(faults)}) as _judged from (
@@ -126,6 +147,12 @@ class Plan:
             broken = breaks(rule, {name: column.type for name, column in self.dataset.columns.items()})
         return f"case when _counts and {self._unsound(rule)} then true when _judged then {broken} else false end"
 
+    def _doubt(self, name: str) -> str:
+        return in_doubt(self.texts[name], quoted(name), self.dataset.columns[name], self.parcel.delimiter)
+
+    def _key_hash(self) -> str:
+        return f"hash({', '.join(map(quoted, self.dataset.key)) or '0'})"
+
     def _unsound(self, rule: Rule) -> str:
         if rule.kind == "type":
             return f"({quoted(rule.column)} is null and {self.texts[rule.column]} is not null)"
@@ -140,8 +167,11 @@ class Plan:
                            when {deleted} then 'deleted' else 'accepted' end as _verdict
             from (select *, {flags} from ({self.screened()}))"""
 
-    def _value(self, name: str) -> str:
+    def _value(self, name: str, *, thorough: bool) -> str:
         column, text, found = self.dataset.columns[name], self.texts[name], self.parcel.spellings.get(name)
+        told = found or column.format or (column.type.is_number and (column.decimal or self.source.decimal))
+        if not thorough and not told and (column.type.is_time or column.type.is_number):
+            return casts.usual_value(text, column.type, self.dataset.timezone)
         if column.type.is_time:
             formats = [column.format] if column.format else list(found or ())
             return casts.exact_time(text, column.type, formats, self.dataset.timezone)
