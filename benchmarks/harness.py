@@ -1,0 +1,75 @@
+"""Whole processes, timed against one private PostgreSQL."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from medallion_lab.settings import Settings
+from medallion_lab.stack import postgres
+from medallion_lab.warehouse.db import connect
+
+MEDALLION = [str(Path(sys.executable).with_name("medallion"))]
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float
+
+
+def typical(costs: Sequence[Cost]) -> Cost:
+    return Cost(median(cost.seconds for cost in costs), median(cost.megabytes for cost in costs))
+
+
+@dataclass(frozen=True)
+class Bench:
+    scratch: Path
+    server: str
+
+    @property
+    def url(self) -> str:
+        return f"{self.server.rpartition('/')[0]}/bench"
+
+    def start_afresh(self, folder: Path) -> None:
+        """An empty database, and no trace of an earlier run in the folder."""
+        with connect(self.server) as db:
+            for statement in ("drop database if exists bench with (force)", "create database bench", "checkpoint"):
+                db.execute(statement)
+        for name in (".medallion", "bronze"):
+            shutil.rmtree(folder / name, ignore_errors=True)
+        os.sync()
+
+    def time(self, command: Sequence[str], folder: Path) -> Cost:
+        """Wall time, and the peak memory of the process; PostgreSQL's own is not counted for anyone."""
+        environment = {**os.environ, "MEDALLION_DATABASE_URL": self.url, "MEDALLION_HOME": str(folder / ".medallion")}
+        with tempfile.TemporaryFile("w+") as log:
+            started = time.perf_counter()
+            process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - started
+            if status:
+                log.seek(0)
+                sys.exit(f"{' '.join(command)} failed:\n{log.read()[-2000:]}")
+        return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+
+    def published(self) -> list[tuple[object, ...]]:
+        with connect(self.url) as db:
+            return [tuple(row) for row in db.rows("select * from bench_published.daily_revenue order by 1, 2")]
+
+
+@contextmanager
+def open_bench() -> Iterator[Bench]:
+    with tempfile.TemporaryDirectory(prefix="medallion-bench-") as scratch:
+        settings = Settings(Path(scratch, "server"))
+        try:
+            yield Bench(Path(scratch), postgres.database_url(settings))
+        finally:
+            postgres.stop(settings.home)
