@@ -57,7 +57,9 @@ def invalid_postal_codes(lab: Lab) -> str:
         forms.Fix(
             dataset="orders",
             partition=str(day),
+            rule=rule,
             where="length(postal_code) = 4",
+            set={},
             set_sql={"postal_code": "'0' || postal_code"},
             reason="The export lost a leading zero",
             by=OPERATOR,

@@ -79,7 +79,8 @@ def _set_up(settings: "Settings") -> Path:
     """Copy the product into the home, unless that would disturb something that is not the lab's."""
     from medallion_lab.contract.document import PRODUCT_FILE, product_name
     from medallion_lab.ledger import open_ledger
-    from medallion_scenarios.workspace import PRODUCT, check_ledger, copy_product
+    from medallion_scenarios.readings import PRODUCT
+    from medallion_scenarios.workspace import check_ledger, copy_product
 
     folder, own = settings.home / LAB, _product_folder() / PRODUCT_FILE
     if own.is_file() and not is_lab(own.parent) and product_name(own) == PRODUCT:
