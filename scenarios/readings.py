@@ -38,11 +38,12 @@ class Readings:
         return [day for day, account in self._accounts().items() if account.status != "loaded"]
 
     def rejected_days(self) -> list[date]:
-        """The days for which the latest candidate was rejected."""
+        """The days that the latest candidate would have added or restated, if it was rejected."""
         latest = self.latest_release()
-        tables = latest.evidence["verdicts"].values() if latest and latest.status == "rejected" else ()
-        failed = (verdict for verdicts in tables for verdict in verdicts if verdict["status"] == "failed")
-        return sorted({date.fromisoformat(name) for verdict in failed for name in verdict["slices"]})
+        if not latest or latest.status != "rejected":
+            return []
+        table = latest.evidence["tables"].get("daily_revenue", {})
+        return sorted(date.fromisoformat(day) for kind in ("added", "restated") for day in table.get(kind, ()))
 
     def troubled_days(self) -> list[date]:
         """The days that are blocked or rejected, or have records set aside."""
