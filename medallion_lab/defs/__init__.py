@@ -8,6 +8,7 @@ import dagster as dg
 from medallion_lab.contract.load import load_product
 from medallion_lab.defs.assets import certification_job, pipeline_assets, pipeline_job, published_assets
 from medallion_lab.defs.jobs import VERBS, verb_job
+from medallion_lab.defs.sensors import certification_sensor, intake_sensor
 
 
 def build_definitions(path: Path) -> dg.Definitions:
@@ -15,7 +16,10 @@ def build_definitions(path: Path) -> dg.Definitions:
     with warnings.catch_warnings(action="ignore"):
         assets = [pipeline_assets(product)]
         jobs = [pipeline_job(product, assets[0])]
+        sensors = [intake_sensor(product, jobs[0])]
         if product.gold:
             assets.append(published_assets(product))
             jobs.append(certification_job(product, assets[1]))
-        return dg.Definitions(assets=assets, jobs=[*jobs, *(verb_job(product, verb) for verb in VERBS)])
+            sensors.append(certification_sensor(product, jobs[1]))
+        jobs += [verb_job(product, verb) for verb in VERBS]
+        return dg.Definitions(assets=assets, jobs=jobs, sensors=sensors)

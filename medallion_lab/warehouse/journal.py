@@ -52,3 +52,16 @@ def evaluated_by(db: Db, run_id: str) -> set[tuple[str, str]]:
     """The layers and tables of which a run evaluated a rule."""
     query = "select distinct layer, dataset from medallion.dq_events where run_id = {run_id}"
     return {tuple(row) for row in db.rows(query, run_id=run_id)}
+
+
+def last_attempt(db: Db, product: str) -> Row:
+    """The last run that set out to refine and build, as it stands now."""
+    return db.row(SQL["last_attempt"], product=product)
+
+
+def run_states(db: Db, run_ids: Sequence[str]) -> dict[str, str]:
+    return dict(db.rows(SQL["run_states"], ids=list(run_ids)))
+
+
+def is_busy(db: Db, product: str) -> bool:
+    return bool(db.value(SQL["is_busy"], product=product))

@@ -1,24 +1,12 @@
-import os
-
 import dagster as dg
-import pytest
 
 from medallion_lab import definitions_for
-from medallion_lab.defs.instance import open_instance
-from medallion_lab.ledger import open_ledger
 
 CRITICAL = {"rules": [{"name": "small", "check": "amount < 50", "severity": "critical", "owner": "finance"}]}
 
 
 def key(layer, table):
     return dg.AssetKey(["shop", layer, table])
-
-
-@pytest.fixture
-def instance(shop, monkeypatch):
-    monkeypatch.setattr(os, "environ", shop.environment)
-    with open_ledger(shop.settings) as db, open_instance(db, shop.settings) as instance:
-        yield instance
 
 
 def launch(shop, instance, *keys, partition=None):

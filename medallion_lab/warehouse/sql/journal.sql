@@ -37,3 +37,20 @@ cross join lateral (
     order by e.id desc limit 1
 ) e
 where r.product = {product} and r.active
+
+-- name: last_attempt
+select contract, failure_class,
+       case when status = 'running' and not medallion.is_alive(backend, started_at) then 'crashed' else status end as status
+from medallion.runs
+where product = {product} and moves_data and verb not in ('certify', 'approve') and status <> 'refused'
+order by started_at desc limit 1
+
+-- name: run_states
+select id, case when status = 'running' and not medallion.is_alive(backend, started_at) then 'crashed' else status end
+from medallion.runs where id = any ({ids})
+
+-- name: is_busy
+select exists (
+    select from medallion.runs
+    where product = {product} and status = 'running' and medallion.is_alive(backend, started_at)
+)
