@@ -3,10 +3,12 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from dagster import Definitions
+from medallion_lab.version import VERSION
 
-__version__ = "0.1.0"
+if TYPE_CHECKING:
+    from medallion_lab.defs import Definitions
+
+__version__ = VERSION
 
 
 def definitions_for(product: str | Path) -> "Definitions":

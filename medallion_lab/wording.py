@@ -22,7 +22,9 @@ def number(value: Decimal | float) -> str:
 
 
 def percent(share: Decimal | float) -> str:
-    return f"{share * 100:,.2f}".rstrip("0").rstrip(".") + "%"
+    """Two decimals, or as many more as keep a small share from reading as none."""
+    exact = Decimal(str(share)) * 100
+    return f"{exact:,.{max(2, -exact.adjusted()) if exact else 2}f}".rstrip("0").rstrip(".") + "%"
 
 
 def share_of(part: int, whole: int, noun: str) -> str:

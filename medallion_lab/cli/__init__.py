@@ -6,17 +6,17 @@ import sys
 
 import click
 
-from medallion_lab import __version__
 from medallion_lab.cli import acting, lab, looking
 from medallion_lab.cli.options import product_option
 from medallion_lab.cli.output import say
 from medallion_lab.errors import MedallionError
+from medallion_lab.version import VERSION
 
 INTERRUPTED = 130
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
-@click.version_option(__version__, prog_name="medallion")
+@click.version_option(VERSION, prog_name="medallion")
 @product_option
 def medallion() -> None:
     """The data pipeline that knows what to do when data is bad.

@@ -3,15 +3,17 @@
 import warnings
 from pathlib import Path
 
-import dagster as dg
+from dagster import Definitions
 
 from medallion_lab.contract.load import load_product
 from medallion_lab.defs.assets import certification_job, pipeline_assets, pipeline_job, published_assets
 from medallion_lab.defs.jobs import VERBS, verb_job
 from medallion_lab.defs.sensors import certification_sensor, intake_sensor
 
+__all__ = ["Definitions", "build_definitions"]
 
-def build_definitions(path: Path) -> dg.Definitions:
+
+def build_definitions(path: Path) -> Definitions:
     product = load_product(path)
     with warnings.catch_warnings(action="ignore"):
         assets = [pipeline_assets(product)]
@@ -22,4 +24,4 @@ def build_definitions(path: Path) -> dg.Definitions:
             jobs.append(certification_job(product, assets[1]))
             sensors.append(certification_sensor(product, jobs[1]))
         jobs += [verb_job(product, verb) for verb in VERBS]
-        return dg.Definitions(assets=assets, jobs=jobs, sensors=sensors)
+        return Definitions(assets=assets, jobs=jobs, sensors=sensors)

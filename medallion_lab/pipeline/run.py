@@ -5,13 +5,13 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from medallion_lab import __version__
 from medallion_lab.contract.model import Product
 from medallion_lab.gate.engine import Engine, open_engine
 from medallion_lab.gate.verdict import Verdict
 from medallion_lab.pipeline.admission import admit
 from medallion_lab.settings import Settings
 from medallion_lab.sources.archive import Archive
+from medallion_lab.version import VERSION
 from medallion_lab.warehouse import journal
 from medallion_lab.warehouse.db import Db
 
@@ -45,7 +45,7 @@ class Run:
 
     @property
     def origin(self) -> dict[str, str]:
-        return {"run_id": self.id, "contract": self.product.fingerprint, "code_version": __version__}
+        return {"run_id": self.id, "contract": self.product.fingerprint, "code_version": VERSION}
 
     @contextmanager
     def turn(self) -> Iterator[None]:

@@ -62,7 +62,7 @@ def statements(file: str) -> dict[str, str]:
 
 @cache
 def _row_maker(names: tuple[str, ...]) -> Callable[[tuple[Any, ...]], Row]:
-    return namedtuple("Row", names, rename=True)._make
+    return namedtuple("Row", names, rename=True)._make  # type: ignore[attr-defined, no-any-return]
 
 
 def complaint(error: Exception) -> str:
