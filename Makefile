@@ -4,10 +4,13 @@ BIN := .venv/bin
 UV := $(BIN)/uv
 UV_PIN := uv==0.14.0
 
-.PHONY: demo test lint format install pins
+.PHONY: demo up down test lint format install pins
 
 demo: install
 	@$(BIN)/medallion demo
+
+up down: install
+	@$(BIN)/medallion $@
 
 test: install
 	$(BIN)/pytest -n 2 $(ARGS)

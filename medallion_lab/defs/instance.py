@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import dagster as dg
+import yaml
 from sqlalchemy import URL
 
 from medallion_lab.settings import Settings
+from medallion_lab.stack.services import CODE_PORT, LOCATION, Layout
 from medallion_lab.warehouse.db import Db, Name
 
 SCHEMA = "medallion_dagster"
@@ -17,9 +19,21 @@ URL_VARIABLE = "MEDALLION_DAGSTER_URL"
 CONFIGURATION: dict[str, Any] = {
     # The tables are made once, under a lock, by `open_instance`.
     "storage": {"postgres": {"postgres_url": {"env": URL_VARIABLE}, "should_autocreate_tables": False}},
+    "compute_logs": {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"},
+    # Runs take turns in the ledger, so Dagster's queue would add nothing but its delay.
+    "run_coordinator": {"module": "dagster._core.run_coordinator", "class": "DefaultRunCoordinator"},
+    "retention": {"sensor": {"purge_after_days": {"skipped": 1}}},
     "telemetry": {"enabled": False},
+    "nux": {"enabled": False},
 }
-NO_CAPTURE = {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
+UNFINISHED = [
+    dg.DagsterRunStatus.QUEUED,
+    dg.DagsterRunStatus.NOT_STARTED,
+    dg.DagsterRunStatus.STARTING,
+    dg.DagsterRunStatus.STARTED,
+    dg.DagsterRunStatus.CANCELING,
+]
+DIED = "Its process died. What it had finished is kept, and a sensor does the rest."
 
 
 def dagster_home(settings: Settings) -> Path:
@@ -50,7 +64,7 @@ def open_instance(db: Db, settings: Settings) -> Iterator[dg.DagsterInstance]:
         if not ready and not used:
             db.execute("drop schema if exists {schema} cascade; create schema {schema}", schema=Name(SCHEMA))
         storage = {"postgres": {**CONFIGURATION["storage"]["postgres"], "should_autocreate_tables": not ready}}
-        overrides = {**CONFIGURATION, "storage": storage, "compute_logs": NO_CAPTURE}
+        overrides = {**CONFIGURATION, "storage": storage}
         instance = dg.DagsterInstance.local_temp(str(dagster_home(settings)), overrides)
         if ready != dg.__version__:
             if ready:
@@ -60,3 +74,26 @@ def open_instance(db: Db, settings: Settings) -> Iterator[dg.DagsterInstance]:
         # Otherwise each event opens a connection of its own.
         instance.optimize_for_webserver(statement_timeout=0, pool_recycle=3600, max_overflow=8)
         yield instance
+
+
+def prepare(db: Db, settings: Settings, layout: Layout) -> dict[str, str]:
+    """Make the tables and files that Dagster's own commands need, and give the environment to run them in."""
+    server = {"host": layout.code_host, "port": layout.ports[CODE_PORT], "location_name": LOCATION}
+    home = dagster_home(settings)
+    with open_instance(db, settings), db.lock("dagster"):
+        for file, content in (
+            (home / "dagster.yaml", CONFIGURATION),
+            (layout.workspace, {"load_from": [{"grpc_server": server}]}),
+        ):
+            draft = file.with_suffix(".tmp")
+            draft.write_text(f"# Written anew at each start.\n{yaml.safe_dump(content)}")
+            draft.replace(file)
+    return {"DAGSTER_HOME": str(home), URL_VARIABLE: storage_url(db)}
+
+
+def fail_orphans(db: Db, settings: Settings, product: str) -> None:
+    """Before a code server starts: the runs that the last one had launched died with it."""
+    with open_instance(db, settings) as instance:
+        for run in instance.get_runs(dg.RunsFilter(statuses=UNFINISHED)):
+            if run.remote_job_origin and run.job_name.startswith(f"{product}_"):
+                instance.report_run_failed(run, DIED)

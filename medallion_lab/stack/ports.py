@@ -1,8 +1,27 @@
 """TCP ports on the loopback interface."""
 
+import os
 import socket
+from typing import NamedTuple
+
+from medallion_lab.errors import UsageError
 
 LOOPBACK = "127.0.0.1"
+
+
+class Setting(NamedTuple):
+    """A port that a variable may choose."""
+
+    variable: str
+    default: int
+    internal: bool = False
+    """Nobody types it, so `up` takes any free one."""
+
+    def chosen(self) -> int | None:
+        text = os.environ.get(self.variable, "").strip()
+        if text and not (text.isdecimal() and 0 < int(text) < 2**16):
+            raise UsageError(f"{self.variable} must be a port number from 1 to 65535, not '{text}'.")
+        return int(text) if text else None
 
 
 def free_port(preferred: int = 0) -> int:

@@ -11,7 +11,7 @@ from medallion_lab.settings import Settings
 from medallion_lab.stack import locks
 from medallion_lab.stack.postgres.cluster import Cluster
 
-__all__ = ["database_url", "stop"]
+__all__ = ["database_url", "is_running", "stop"]
 
 
 def database_url(settings: Settings) -> str:
@@ -27,6 +27,10 @@ def database_url(settings: Settings) -> str:
 
             postmaster = start(cluster)
         return cluster.url(postmaster.port)
+
+
+def is_running(home: Path) -> bool:
+    return Cluster.under(home).in_use()
 
 
 def stop(home: Path) -> bool:
