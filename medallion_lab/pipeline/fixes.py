@@ -15,6 +15,7 @@ from medallion_lab.pipeline.refine import standing_of
 from medallion_lab.pipeline.run import Run
 from medallion_lab.warehouse import decisions, deliveries, quarantine
 from medallion_lab.warehouse.decisions import Signature
+from medallion_lab.warehouse.silver import rules_across
 from medallion_lab.wording import HIDDEN, counted, unknown
 
 
@@ -32,7 +33,8 @@ def select_patches(run: Run, dataset: Dataset, selection: Selection, cells: Mapp
     patches = changes(run.engine, cells, hide_values=hide)
     if not patches.num_rows:
         raise UsageError(
-            f"No set-aside record of {dataset.name} matches, so nothing was decided.\nLook:  medallion quarantine {dataset.name}"
+            f"No set-aside record of {dataset.name} matches, so nothing was decided.\n"
+            f"Look:  medallion quarantine {dataset.name}"
         )
     return patches
 
@@ -58,7 +60,7 @@ def record_patches(
     details = {**details, "records": patches.num_rows, "deliveries": pc.unique(patches["delivery_id"]).to_pylist()}
     with run.db.transaction():
         decision = decisions.record(run.db, run.product.name, run.id, verb, signature, details, dataset=dataset.name)
-        decisions.add_patches(run.db, decision, patches)
+        decisions.add_patches(run.db, decision, patches, [rule.name for rule in rules_across(dataset)])
         done = "fixed" if verb == "fix" else "discarded"
         message = f"Decision {decision}: {signature.by} {done} {counted(patches.num_rows, 'record')} of {dataset.name}"
         run.note("decision", message, dataset=dataset.name, details={"decision": decision})

@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Collection
-from itertools import count
+from itertools import count, groupby
 
 from medallion_lab.contract.model import Dataset, Source
 from medallion_lab.contract.rules import Builtin
 from medallion_lab.gate.verdict import Verdict
 from medallion_lab.pipeline.run import Run
-from medallion_lab.pipeline.standing import current
+from medallion_lab.pipeline.standing import Standing, current
+from medallion_lab.sources.archive import Archived
 from medallion_lab.sources.arrival import Arrival
 from medallion_lab.sources.failures import SourceError
 from medallion_lab.sources.files import list_files
@@ -66,29 +67,47 @@ def _take_all(run: Run, dataset: Dataset, source: Source, quiet_for: float) -> N
     arrivals = list_files(source.spec.files, run.product.folder)
     if not arrivals and not history:
         run.note("source", f"{dataset.label(source.name)}: no file matches {source.spec.files}", dataset=dataset.name)
-    # Redeliveries first: a new file is a copy only of what is still live after them.
-    for arrival in sorted(arrivals, key=lambda arrival: (arrival.partition, arrival.file not in last_seen)):
-        before = last_seen.get(arrival.file)
-        if (before and before.signature == arrival.signature) or (quiet_for and arrival.quiet_for < quiet_for):
-            continue
-        if new := _take(run, dataset, source, arrival, before, history):
-            history.append(new)
+    due = [
+        arrival
+        for arrival in arrivals
+        if arrival.file not in last_seen or last_seen[arrival.file].signature != arrival.signature
+        if not quiet_for or arrival.quiet_for >= quiet_for
+    ]
+    newest = Standing(dataset, history).newest[source.name]
+    for partition, group in groupby(due, lambda arrival: arrival.partition):
+        # All are archived first: a file is a copy only of what is still live once its partition's others are in.
+        new = [(a, archived) for a in group if (archived := _archive_if_new(run, a, last_seen.get(a.file)))]
+        names = {arrival.file for arrival, _ in new}
+        originals = {d.sha256: d.file for d in current(history) if d.partition == partition and d.file not in names}
+        for arrival, archived in sorted(new, key=lambda pair: pair[0].file not in last_seen):
+            original = originals.setdefault(archived.sha256, arrival.file)
+            is_copy = original != arrival.file
+            remark = ", a redelivery" if arrival.file in last_seen else ""
+            if is_copy:
+                remark = f", a copy of {original} that is not loaded"
+            elif partition < newest:
+                remark = f", which is not loaded: the snapshot of {newest} is newer"
+            _record(run, dataset, source, arrival, archived, remark, is_copy=is_copy)
 
 
-def _take(
-    run: Run, dataset: Dataset, source: Source, arrival: Arrival, before: Delivery | None, history: list[Delivery]
-) -> Delivery | None:
+def _archive_if_new(run: Run, arrival: Arrival, before: Delivery | None) -> Archived | None:
     run.listener.progress(f"Archiving {arrival.file}")
-    signature = arrival.signature if arrival.quiet_for > CLOCK_TICK else None
     archived = run.archive.store(arrival.chunks())
     if before and before.sha256 == archived.sha256:
-        deliveries.seen_again(run.db, before.id, signature)
+        deliveries.seen_again(run.db, before.id, _signature(arrival))
         return None
-    peers = (d for d in current(history) if d.partition == arrival.partition and d.file != arrival.file)
-    original = next((d for d in peers if d.sha256 == archived.sha256), None)
-    remark = f", a copy of {original.file} that is not loaded" if original else ", a redelivery" if before else ""
+    return archived
+
+
+def _signature(arrival: Arrival) -> str | None:
+    return arrival.signature if arrival.quiet_for > CLOCK_TICK else None
+
+
+def _record(
+    run: Run, dataset: Dataset, source: Source, arrival: Arrival, archived: Archived, remark: str, *, is_copy: bool
+) -> None:
     with run.db.transaction():
-        delivery = deliveries.add(
+        deliveries.add(
             run.db,
             product=run.product.name,
             dataset=dataset.name,
@@ -97,10 +116,10 @@ def _take(
             partition=arrival.partition,
             sha256=archived.sha256,
             bytes=archived.size,
-            signature=signature,
+            signature=_signature(arrival),
             source_time=arrival.source_time,
             run_id=run.id,
-            is_copy=original is not None,
+            is_copy=is_copy,
         )
         run.note(
             "bronze",
@@ -109,4 +128,3 @@ def _take(
             partition=arrival.partition,
             details={"file": arrival.file, "source": source.name, "sha256": archived.sha256, "bytes": archived.size},
         )
-    return delivery

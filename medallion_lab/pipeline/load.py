@@ -15,6 +15,7 @@ from medallion_lab.gate.partition import PartitionGate, RespeltError
 from medallion_lab.gate.verdict import Verdict
 from medallion_lab.pipeline import review
 from medallion_lab.pipeline.parcels import from_bronze, read_delivery, remember_spellings
+from medallion_lab.pipeline.past import remember_snapshot
 from medallion_lab.pipeline.run import Run
 from medallion_lab.pipeline.settle import announce, list_set_aside, pour, spread, verdicts_across
 from medallion_lab.pipeline.task import Task
@@ -97,7 +98,8 @@ def _replace_rows(run: Run, task: Task, parcels: Sequence[Parcel], judgement: Ju
     list_set_aside(run, change.store, task.deliveries)
 
     counts = judgement.counts = states_of(run, task.ids)
-    deleted = change.deletions if dataset.key else rows_before - counts.total()
+    # Keys cannot tell where there are none, or where the old ones have another type.
+    deleted = max(change.deletions, rows_before - counts.total())
     on_rows = [*gate.row_verdicts(), *verdicts_across(change.store, task.ids)]
     metrics, judgement.measures = gate.aggregates()
     judgement.verdicts += [
@@ -113,6 +115,7 @@ def _replace_rows(run: Run, task: Task, parcels: Sequence[Parcel], judgement: Ju
         quarantine.save_offenders(db, task.ids, offenders)
         raise BlockedError
     remember_spellings(run, dataset, parcels)
+    remember_snapshot(run, task, change, judgement.measures)
     for replaced in {d.partition for d in task.related if d.loaded == "live"} - {task.partition}:
         partitions.forget(db, run.product.name, dataset.name, replaced)
     _conclude(run, task, judgement)
@@ -148,7 +151,6 @@ def _conclude(run: Run, task: Task, judgement: Judgement) -> None:
     measures = {name: None if value is None else str(value) for name, value in judgement.measures.items()}
     counts: Counter[str] = Counter()
     if blocks:
-        measures = task.before.measures if task.before else {}
         for state, count in judgement.counts.items():
             counts[state if state in ("quarantined", "discarded") else "blocked"] += count
     partition = Partition(
@@ -166,7 +168,9 @@ def _conclude(run: Run, task: Task, judgement: Judgement) -> None:
         run_id=run.id,
     )
     partitions.save(run.db, run.product.name, partition)
-    replaced = [d.id for d in task.related if d.id not in task.ids and (d.partition == task.partition or not blocks)]
+    # A later snapshot that is blocked is live too, and keeps its entries.
+    waiting = {d.id for name, live in task.standing.live.items() if name >= task.partition for d in live}
+    replaced = [d.id for d in task.related if d.id not in waiting and (d.partition == task.partition or not blocks)]
     quarantine.close_entries(run.db, replaced)
     run.record("silver", task.dataset.name, task.partition, judgement.verdicts)
     announce(run, task.dataset.name, task.partition)

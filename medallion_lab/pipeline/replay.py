@@ -12,17 +12,18 @@ from medallion_lab.gate.verdict import Verdict
 from medallion_lab.pipeline import review
 from medallion_lab.pipeline.load import BlockedError, load, states_of
 from medallion_lab.pipeline.parcels import from_bronze, from_quarantine, read_delivery
+from medallion_lab.pipeline.past import remember_snapshot
 from medallion_lab.pipeline.run import Run
 from medallion_lab.pipeline.settle import announce, list_set_aside, pour, spread, verdicts_across
 from medallion_lab.pipeline.task import Task
 from medallion_lab.warehouse import decisions, partitions
 from medallion_lab.warehouse.partitions import Partition
-from medallion_lab.warehouse.silver import Change
+from medallion_lab.warehouse.silver import Change, listed_tags
 
 
 def replay(run: Run, task: Task) -> None:
     """Where that is not enough, the whole partition is loaded: an expectation sees all rows, and a block stops all."""
-    if not task.dataset.rules_of("expect", "suite"):
+    if not task.dataset.rules_of("expect", "suite") and not task.may_patch_unlisted:
         try:
             with run.db.transaction(), from_quarantine(run, task.dataset, task.deliveries) as parcels:
                 return _replace_listed(run, task, parcels)
@@ -48,12 +49,14 @@ def _replace_listed(run: Run, task: Task, parcels: Sequence[Parcel]) -> None:
     metrics, measures = _aggregates(run, task, parcels, before)
     gate = _gate(run, task)
     change = Change(run.db, run.product, task.dataset, only_listed=True)
+    tags = listed_tags(change.store, task.ids)
     change.remove(task.ids)
     pour(run, change, gate, parcels)
     change.settle()
     list_set_aside(run, change.store, task.deliveries)
     counts = states_of(run, task.ids)
-    on_rows = [*gate.row_verdicts(), *verdicts_across(change.store, task.ids)]
+    on_rows = [_with_unlisted(verdict, before, tags, counts.total()) for verdict in gate.row_verdicts()]
+    on_rows += verdicts_across(change.store, task.ids)
     verdicts = [
         *on_rows,
         *metrics,
@@ -62,8 +65,20 @@ def _replace_listed(run: Run, task: Task, parcels: Sequence[Parcel]) -> None:
     ]
     stored = {name: None if value is None else str(value) for name, value in measures.items()}
     _amend(run, task, replace(before, measures=stored, decision=task.decision), verdicts)
+    remember_snapshot(run, task, change, measures)
     announce(run, task.dataset.name, task.partition)
     spread(run, change, task.ids)
+
+
+def _with_unlisted(verdict: Verdict, before: Partition, tags: Mapping[str, int], total: int) -> Verdict:
+    """A replay sees only some of the rows that a warning has tagged. `tags` counts those, as they were."""
+    rule = verdict.rule
+    if not rule.observes or rule.severity == "info" or verdict.whole:
+        return verdict
+    earlier = before.verdicts[rule.name]
+    unseen = earlier["failed_rows"] - tags.get(rule.name, 0)
+    sample = verdict.sample or (earlier["sample"] if unseen else [])
+    return Verdict.on_rows(rule, unseen + verdict.failed_rows, total, sample)
 
 
 def _aggregates(
@@ -88,8 +103,8 @@ def _against_history(run: Run, task: Task, measures: Mapping[str, Decimal | None
 def _amend(run: Run, task: Task, before: Partition, verdicts: Sequence[Verdict]) -> None:
     if task.blocks(verdicts):
         raise BlockedError
-    # A replay sees only some of the rows that an observing rule has tagged.
-    partial = {rule.name for rule in task.dataset.rules_of("column", "check") if rule.observes}
+    # An `info` rule leaves no tag, so nothing tells which of its failures a replay has seen.
+    partial = {r.name for r in task.dataset.rules_of("column", "check") if r.observes and r.severity == "info"}
     latest = before.verdicts | {v.rule.name: v.evidence() for v in verdicts if v.rule.name not in partial}
     partitions.save(run.db, run.product.name, replace(before, verdicts=latest, context=task.context(blocked=False)))
     run.record("silver", task.dataset.name, task.partition, verdicts)

@@ -3,16 +3,16 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from medallion_lab.contract.rules import Builtin
 from medallion_lab.gate.parcel import Parcel
 from medallion_lab.gate.partition import PartitionGate
 from medallion_lab.gate.verdict import SAMPLE_SIZE, Verdict
 from medallion_lab.pipeline.parcels import from_bronze, read_delivery
 from medallion_lab.pipeline.prefetch import prefetched
 from medallion_lab.pipeline.run import Run
+from medallion_lab.pipeline.task import unwaived_blocks, waived_rules
 from medallion_lab.warehouse import decisions, deliveries, partitions, quarantine
 from medallion_lab.warehouse.deliveries import Delivery
-from medallion_lab.warehouse.silver import Change, fault_counts, fault_sample
+from medallion_lab.warehouse.silver import Change, fault_counts, fault_sample, rules_across
 from medallion_lab.warehouse.store import Store
 from medallion_lab.wording import counted
 
@@ -43,8 +43,7 @@ def list_set_aside(run: Run, store: Store, live: Sequence[Delivery]) -> None:
 def verdicts_across(store: Store, ids: Sequence[int]) -> list[Verdict]:
     """The verdicts of the rules that judge a record by other records."""
     dataset = store.dataset
-    rules = [*dataset.rules_of("references", "unique"), *filter(None, [dataset.rules.get(Builtin.CONFLICT)])]
-    if not rules:
+    if not (rules := rules_across(dataset)):
         return []
     counts = fault_counts(store, ids)
     total = sum(tally.records for tally in deliveries.tallies(store.db, ids))
@@ -86,6 +85,10 @@ def _account(run: Run, change: Change, done: Collection[int]) -> None:
             run.record("silver", dataset, name, verdicts)
             partitions.amend_verdicts(run.db, product, dataset, name, {v.rule.name: v.evidence() for v in verdicts})
             announce(run, dataset, name)
+            decided = decisions.of_dataset(run.db, product, dataset)
+            if unwaived_blocks(verdicts, waived_rules(decided, name, deliveries.by_id(run.db, partition.deliveries))):
+                # Had it come last, it would have been blocked: its next load sees to that.
+                partitions.expire(run.db, product, [dataset], name)
 
 
 def announce(run: Run, dataset: str, partition: str) -> None:

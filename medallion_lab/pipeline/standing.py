@@ -19,23 +19,21 @@ class Standing:
         self.snapshots = {name for name, source in dataset.sources.items() if source.snapshot}
         known = [delivery for delivery in history if delivery.source in dataset.sources]
         self.current = current(known)
-        # A dated snapshot replaces those of earlier dates once it has passed the gate.
-        newest: dict[str, str] = defaultdict(str)
-        for delivery in self.current:
-            if delivery.admitted and delivery.source in self.snapshots:
-                newest[delivery.source] = max(newest[delivery.source], delivery.partition)
+        # A snapshot replaces its predecessor, and those of earlier dates, only once it has passed the gate.
+        passed = [d for d in known if d.source in self.snapshots and (d.admitted or d.is_copy)]
+        in_force = {delivery.id: delivery for delivery in current(passed)}
+        self.newest: dict[str, str] = defaultdict(str)
+        """The partition of each source's snapshot in force."""
+        for delivery in in_force.values():
+            self.newest[delivery.source] = max(self.newest[delivery.source], delivery.partition)
         self.live: dict[str, list[Delivery]] = {}
         for delivery in self.current:
-            if delivery.partition >= newest[delivery.source]:
+            if delivery.partition >= self.newest[delivery.source]:
                 self.live.setdefault(delivery.partition, []).append(delivery)
         # A redelivery corrects a dated file, whereas each undated one was the truth in its time.
-        standing = {delivery.id for delivery in self.current}
-        self.remembered = {
-            delivery.id
-            for delivery in known
-            if dataset.key and delivery.source in self.snapshots and delivery.admitted and not delivery.withdrawn
-            if delivery.id in standing or not dataset.sources[delivery.source].dated
-        }
+        kept = [delivery for delivery in passed if dataset.key and delivery.admitted and not delivery.withdrawn]
+        self.corrected = [d.id for d in kept if dataset.sources[d.source].dated and d.id not in in_force]
+        self.remembered = {delivery.id for delivery in kept}.difference(self.corrected)
         """The snapshots whose rows stay when a later one replaces them: deleted keys still have children."""
 
     @property

@@ -1,6 +1,6 @@
 """All that decides one partition's fate, gathered from the ledger."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -9,7 +9,6 @@ from medallion_lab.contract.model import Dataset, fingerprint
 from medallion_lab.gate.measures import baseline
 from medallion_lab.gate.verdict import Verdict
 from medallion_lab.pipeline.standing import Standing
-from medallion_lab.sources.arrival import SNAPSHOT
 from medallion_lab.warehouse.db import Row
 from medallion_lab.warehouse.deliveries import Delivery
 from medallion_lab.warehouse.partitions import Partition
@@ -25,9 +24,14 @@ def waived_rules(decisions: Sequence[Row], partition: str, deliveries: Sequence[
     return {waiver["rule"] for waiver in waivers if waiver["content"] == content_of(deliveries)}
 
 
-def past_stamp(dataset: Dataset, decisions: Sequence[Row]) -> str:
-    """Past snapshots keep only what later ones changed, so they are read again when one of those is taken back."""
-    return fingerprint(dataset.fingerprint, [d.id for d in decisions if d.verb in ("withdraw", "undo")])
+def unwaived_blocks(verdicts: Sequence[Verdict], waived: Collection[str]) -> list[Verdict]:
+    return [v for v in verdicts if v.blocks and (v.final or v.rule.name not in waived)]
+
+
+def past_stamp(dataset: Dataset, standing: Standing, decisions: Sequence[Row]) -> str:
+    """Past snapshots keep only what later ones changed, so they are read again when a sound row of those goes."""
+    decided = [d.id for d in decisions if d.verb in ("withdraw", "undo") or d.on_sound]
+    return fingerprint(dataset.fingerprint, standing.corrected, decided)
 
 
 @dataclass(frozen=True)
@@ -87,15 +91,32 @@ class Task:
         return self.before is not None and self.before.decision < self.decision
 
     @property
+    def may_patch_unlisted(self) -> bool:
+        """A record that other records once set aside may have its like, never set aside, in a file that came later."""
+        applied = self.before.decision if self.before else 0
+        pending = (d for d in self.decisions if d.on_sound and d.id > applied)
+        shares_source = len({delivery.source for delivery in self.deliveries}) < len(self.deliveries)
+        return shares_source and any(set(d.details["deliveries"]) & set(self.ids) for d in pending)
+
+    @property
     def past_stamp(self) -> str:
-        return past_stamp(self.dataset, self.decisions)
+        return past_stamp(self.dataset, self.standing, self.decisions)
+
+    @property
+    def is_snapshot(self) -> bool:
+        return all(delivery.source in self.standing.snapshots for delivery in self.deliveries)
 
     @cached_property
     def baselines(self) -> dict[str, Decimal | None]:
         earlier = self.earlier
-        if self.partition == SNAPSHOT:
-            last = self.before.measures if self.before and self.is_new_snapshot else {}
-            earlier = {name: [Decimal(value)] for name, value in last.items() if value is not None}
+        if self.is_snapshot:
+            # By the rule's SQL, which outlasts other edits to the contract: a past snapshot is not measured again.
+            before = [d for d in self.related if d.position < self.deliveries[-1].position and not d.withdrawn]
+            before.sort(key=lambda delivery: delivery.position)
+            earlier = {
+                rule.name: [Decimal(d.measures[rule.sql]) for d in before if rule.sql in d.measures]
+                for rule in self.dataset.rules_of("change")
+            }
         return {rule.name: baseline(rule, earlier.get(rule.name, ())) for rule in self.dataset.rules_of("change")}
 
     def context(self, *, blocked: bool) -> str:
@@ -111,5 +132,4 @@ class Task:
         return fingerprint(self.baselines, [self.revisions[name] for name in sorted(read)])
 
     def blocks(self, verdicts: Sequence[Verdict]) -> list[Verdict]:
-        waived = waived_rules(self.decisions, self.partition, self.deliveries)
-        return [v for v in verdicts if v.blocks and (v.final or v.rule.name not in waived)]
+        return unwaived_blocks(verdicts, waived_rules(self.decisions, self.partition, self.deliveries))

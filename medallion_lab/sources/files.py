@@ -34,13 +34,17 @@ def partition_of(pattern: str, file: str) -> str | None:
 
 
 def list_files(pattern: str, folder: Path) -> list[Arrival]:
+    """In order of partition and name."""
     parts = TOKENS.split(pattern)
+    _check_reachable(parts, folder)
     wild = "".join("[0-9]*" if p == "{date}" else p if TOKENS.fullmatch(p) else glob.escape(p) for p in parts)
     arrivals = []
     for file in glob.glob(re.sub(r"(?<=\]\*)\*+", "", wild), root_dir=folder, recursive=True):  # noqa: PTH207
-        if SCRATCH.search(file) or not (partition := partition_of(pattern, file)):
-            continue
         path = folder / file
+        if SCRATCH.search(file) or (file != pattern and os.path.isdir(path)):  # noqa: PTH112
+            continue
+        if not (partition := partition_of(pattern, file)):
+            continue
         try:
             status = path.stat()
         except OSError as error:
@@ -52,6 +56,20 @@ def list_files(pattern: str, folder: Path) -> list[Arrival]:
         name = os.fsencode(file).decode(errors="backslashreplace")
         arrivals.append(Arrival(name, partition, modified, signature, quiet_for, partial(_chunks, path, name)))
     return sorted(arrivals, key=lambda arrival: (arrival.partition, arrival.file))
+
+
+def _check_reachable(parts: list[str], folder: Path) -> None:
+    """`glob` takes a folder that it cannot read for an empty one."""
+    fixed = parts[0][: parts[0].rfind("/") + 1] if parts[1:] else parts[0]
+    try:
+        if parts[1:]:
+            os.scandir(folder / fixed).close()
+        else:
+            (folder / fixed).lstat()
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        raise _unreadable(fixed or str(folder), error) from error
 
 
 def _chunks(path: Path, file: str) -> Iterator[bytes]:

@@ -52,11 +52,14 @@ def record(
     return decision
 
 
-def add_patches(db: Db, decision: int, patches: pa.Table) -> None:
-    """`patches` has `delivery_id` and `line` (32 bits each), and `after` (JSON, or null to discard)."""
+def add_patches(db: Db, decision: int, patches: pa.Table, across: Sequence[str]) -> None:
+    """`patches` has `delivery_id` and `line` (32 bits each), and `after` (JSON, or null to discard).
+
+    `across` names the rules that judge a record by other records.
+    """
     db.execute("create temp table _patches (delivery_id int, line int, after text) on commit drop")
     copy_in(db, Name("pg_temp", "_patches"), patches)
-    db.execute(SQL["add_patches"], decision=decision)
+    db.execute(SQL["add_patches"], decision=decision, across=list(across))
 
 
 def patches(db: Db, deliveries: Sequence[int], as_of: int = LATEST) -> pa.Table:

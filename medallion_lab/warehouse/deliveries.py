@@ -23,6 +23,12 @@ class Delivery:
     loaded: Literal["live", "past"] | None
     stamp: str | None
     reading: dict[str, Any]
+    measures: dict[str, str]
+
+    @property
+    def position(self) -> tuple[str, int]:
+        """Orders snapshots in time."""
+        return self.partition, self.id
 
 
 def of_dataset(db: Db, product: str, dataset: str) -> list[Delivery]:
@@ -35,8 +41,8 @@ def by_id(db: Db, ids: Sequence[int]) -> list[Delivery]:
     return [Delivery(*row) for row in db.rows(SQL["select"] + "where id = any ({ids}) order by id", ids=list(ids))]
 
 
-def add(db: Db, **fields: object) -> Delivery:
-    return by_id(db, [db.value(SQL["add"], **fields)])[0]
+def add(db: Db, **fields: object) -> None:
+    db.execute(SQL["add"], **fields)
 
 
 def seen_again(db: Db, delivery: int, signature: str | None) -> None:
@@ -53,6 +59,16 @@ def set_reading(db: Db, delivery: int, reading: Mapping[str, object]) -> None:
     db.execute(
         "update medallion.deliveries set reading = {reading} where id = {id}", reading=as_json(reading), id=delivery
     )
+
+
+def set_measures(db: Db, delivery: int, measures: Mapping[str, object]) -> None:
+    update = "update medallion.deliveries set measures = {measures} where id = {id}"
+    db.execute(update, measures=as_json(measures), id=delivery)
+
+
+def expire_past(db: Db, before: int) -> None:
+    """Have the past snapshots behind this delivery read again."""
+    db.execute(SQL["expire_past"], id=before)
 
 
 def withdraw(db: Db, delivery: int, decision: int) -> None:

@@ -19,6 +19,11 @@ SQL = statements("silver")
 NOTHING = verbatim("false")
 
 
+def rules_across(dataset: Dataset) -> list[Rule]:
+    """The rules that judge a record by other records."""
+    return [*dataset.rules_of("references", "unique"), *filter(None, [dataset.rules.get(Builtin.CONFLICT)])]
+
+
 def fault_rules(dataset: Dataset) -> dict[str, Sql]:
     """The names of the rules whose fault holds a row, and of those whose fault quarantines it."""
     return {
@@ -44,6 +49,12 @@ def fault_sample(
 ) -> list[dict[str, Any]]:
     cells = joined((compose(", {name}::text", name=Name("f", name)) for name in columns), "")
     return store.db.column(SQL["fault_sample"], faulted=faulted(store, deliveries), rule=rule, size=size, cells=cells)
+
+
+def listed_tags(store: Store, deliveries: Sequence[int]) -> dict[str, int]:
+    """How many of the rows that a replay judges again bear each tag."""
+    query = "select unnest(r._tags), count(*) from {table} r where {listed} group by 1"
+    return dict(store.db.rows(query, table=store.table, listed=_rows_of(deliveries, only_listed=True)))
 
 
 def stale_rows(store: Store) -> int:

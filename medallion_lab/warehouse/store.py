@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import psycopg2.errors
 
 from medallion_lab.contract.model import Dataset, Product, fingerprint
+from medallion_lab.warehouse import partitions
 from medallion_lab.warehouse.db import Db, Name, Sql, compose, joined, statements, verbatim
 from medallion_lab.warehouse.views import Columns, columns_of, define_view
 
@@ -44,6 +45,7 @@ class Store:
     def reshape(self) -> None:
         """Make the table and the view fit the contract. A column with a new type is empty until it is reloaded."""
         self.db.execute(SQL["create"], table=self.table)
+        self._expire_if_changed()
         wanted = [(name, column.type.sql) for name, column in self.dataset.columns.items()]
         present = [column for column in columns_of(self.db, self.table) if not column[0].startswith("_")]
         if not present:
@@ -85,6 +87,15 @@ class Store:
         known = self.db.value(SQL["estimate"], table=self.table.as_string(self.db.connection))
         if added > known / 5:
             self._unless_vacuuming("set local default_statistics_target = 20; analyze {table}")
+
+    def _expire_if_changed(self) -> None:
+        """At once, since an edit may cost the store a column and be reverted before any run has seen it."""
+        parents = [rule.parent for rule in self.dataset.rules_of("references")]
+        types = [self.product.datasets[parent].columns[column].type.sql for parent, column in parents]
+        names = {"product": self.product.name, "dataset": self.dataset.name}
+        if self.db.execute(SQL["adopt_terms"], terms=fingerprint(self.dataset.fingerprint, types), **names):
+            self.db.execute(SQL["forget_readings"], **names)
+            partitions.expire(self.db, self.product.name, [self.dataset.name], None)
 
     def _unless_vacuuming(self, statement: str, **parts: object) -> None:
         """Autovacuum does the same work, and would make us wait."""

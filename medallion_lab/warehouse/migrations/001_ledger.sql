@@ -23,6 +23,7 @@ create table medallion.datasets (
     id int generated always as identity,
     active boolean not null default true,
     block_above numeric not null,
+    terms text,  -- a hash of the contract that its store was last shaped for
     revision bigint not null default 0,  -- grows with each change to its Silver
     primary key (product, name)
 );
@@ -122,6 +123,7 @@ create table medallion.decisions (
     partition text,
     details jsonb not null,
     undoes int unique references medallion.decisions,
+    on_sound boolean not null default false,  -- it patches a record that the gate had not quarantined
     decided_by text not null,
     reason text not null,
     decided_at timestamptz not null default clock_timestamp(),
@@ -182,7 +184,8 @@ create table medallion.deliveries (
     admitted boolean not null default false,  -- it has passed the gate at some time
     loaded text check (loaded in ('live', 'past')),  -- how its rows are in Silver now
     stamp text,  -- the terms on which a past snapshot was loaded
-    reading jsonb not null default '{}'  -- its delimiter and spellings
+    reading jsonb not null default '{}',  -- its spellings, and the contract that they were settled under
+    measures jsonb not null default '{}'  -- of the snapshot that it completed, by the SQL of each `change` rule
 );
 create index on medallion.deliveries (product, dataset);
 
@@ -199,7 +202,7 @@ create table medallion.partitions (
     decision int not null,      -- the last decision that was applied
     verdicts jsonb not null,    -- by rule
     blocks jsonb not null,      -- the verdicts that keep it out of Silver
-    measures jsonb not null,    -- of its last admitted content, for `change`
+    measures jsonb not null,    -- by `change` rule
     counts jsonb not null,      -- by state, while it is kept out
     run_id text not null,
     judged_at timestamptz not null default clock_timestamp(),

@@ -7,6 +7,10 @@ returning id
 insert into medallion.patches (decision_id, delivery_id, line, before, after)
 select {decision}, delivery_id, line, e.payload, p.after::jsonb
 from pg_temp._patches p join medallion.entries e using (delivery_id, line);
+update medallion.decisions set on_sound = exists (
+    select from pg_temp._patches join medallion.entries e using (delivery_id, line)
+    where e.state <> 'quarantined' or e.rules && {across}::text[]
+) where id = {decision};
 drop table pg_temp._patches
 
 -- name: patches
@@ -27,7 +31,7 @@ where (c.product, c.dataset) = ({product}, {dataset}) and c.verb in ('fix', 'dis
 group by 1
 
 -- name: of_dataset
-select id, verb, partition, details from medallion.decisions
+select id, verb, partition, details, on_sound from medallion.decisions
 where (product, dataset) = ({product}, {dataset}) order by id
 
 -- name: standing

@@ -1,6 +1,6 @@
 -- name: select
 select id, source, file, partition, sha256, signature, is_copy, withdrawn_by is not null as withdrawn,
-       admitted, loaded, stamp, reading
+       admitted, loaded, stamp, reading, measures
 from medallion.deliveries
 
 -- name: add
@@ -8,11 +8,16 @@ insert into medallion.deliveries
     (product, dataset, source, file, partition, sha256, bytes, signature, source_time, run_id, is_copy)
 values
     ({product}, {dataset}, {source}, {file}, {partition}, {sha256}, {bytes}, {signature}, {source_time}, {run_id}, {is_copy})
-returning id
 
 -- name: set_loaded
 update medallion.deliveries set loaded = {loaded}, stamp = {stamp}, admitted = admitted or {loaded} is not null
 where id = any ({ids})
+
+-- name: expire_past
+update medallion.deliveries d set stamp = null
+from medallion.deliveries later
+where later.id = {id} and (d.product, d.dataset) = (later.product, later.dataset) and d.loaded = 'past'
+  and (later.loaded = 'live' or (d.partition, d.id) < (later.partition, later.id))
 
 -- name: attempt
 insert into medallion.sources as s (product, dataset, name, attempted_at, retries, failure_class, error)

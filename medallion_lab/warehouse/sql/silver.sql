@@ -19,7 +19,7 @@ noted as (insert into {vacated} select {traced} from gone r where {traces})
 select _delivery, _state, count(*) from gone group by 1, 2
 
 -- name: compact
--- A past snapshot's row says nothing that a later one does not, if that has the same row and no rival.
+-- A past snapshot's row says nothing that a later one does not, if that has the same row and neither has a rival.
 with gone as (
     delete from {table} r using medallion.deliveries d
     where d.id = r._delivery and r._delivery = any ({past}) and (r._verdict not in ('accepted', 'deleted') or exists (
@@ -27,7 +27,8 @@ with gone as (
         where {same_key} and later.source = d.source and n._verdict = r._verdict
           and (later.loaded = 'live' or (later.partition, later.id) > (d.partition, d.id))
           and row({new_cells}) is not distinct from row({cells})
-          and (n._state <> 'quarantined' or n._faults is not null)
+          and (n._state <> 'quarantined' or n._faults && {isolating})
+          and (r._state <> 'quarantined' or r._faults && {isolating})
           and not exists (select from {touched} t where {touched_key})
     ))
     returning r._delivery, r._state
@@ -145,7 +146,7 @@ where (r._listed or r._faults is not null) and r._delivery = any ({deliveries})
   and r._verdict in ('accepted', 'deleted') and r._state <> 'superseded'
 
 -- name: fault_sample
-select to_json(s) from (
+select to_json(s.*) from (
     select d.file as _file, f._line {cells} from ({faulted}) f join medallion.deliveries d on d.id = f._delivery
     where {rule} = any (f._rules) order by f._delivery, f._line limit {size}
 ) s

@@ -9,6 +9,15 @@ create table if not exists {table} (
     _faults text[]                      -- the `references` and `unique` rules that it fails
 )
 
+-- name: adopt_terms
+-- A dataset that is left out of the product misses its parents' changes, so it has no terms to return to.
+update medallion.datasets set terms = null where product = {product} and not active;
+update medallion.datasets set terms = {terms}
+where (product, name) = ({product}, {dataset}) and terms is distinct from {terms}
+
+-- name: forget_readings
+update medallion.deliveries set reading = default where (product, dataset) = ({product}, {dataset})
+
 -- name: first_indexes
 create index {brin} on {table} using brin (_delivery int4_minmax_multi_ops) with (pages_per_range = 32);
 create index on {table} (_delivery, _line) where _listed or _faults is not null
