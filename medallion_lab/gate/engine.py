@@ -10,6 +10,8 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
+from medallion_lab.gate.memory import reuse_large_blocks
+
 Engine = duckdb.DuckDBPyConnection
 
 MEMORY_LIMIT = "300MB"
@@ -20,6 +22,7 @@ EXPRESSION_ERRORS = (duckdb.DataError, duckdb.ProgrammingError, duckdb.NotSuppor
 
 @contextmanager
 def open_engine(timezone: str) -> Iterator[Engine]:
+    reuse_large_blocks()
     config: dict[str, Any] = {
         "autoinstall_known_extensions": False,
         "autoload_known_extensions": False,
