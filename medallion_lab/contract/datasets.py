@@ -64,6 +64,7 @@ def _check_options(spec: DatasetSpec, place: Place) -> None:
         place.at("block_above").refuse("a share of a partition is 100% at most")
     for name, column in spec.columns.items():
         at = place.at("columns", name)
+        check_values(column, column.type, at)
         if column.format and not column.type.is_time:
             at.at("format").refuse("only a date or a timestamp has a `format`")
         if column.decimal and not column.type.is_number:

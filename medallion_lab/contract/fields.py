@@ -14,6 +14,8 @@ from medallion_lab.contract.types import ColumnType
 from medallion_lab.wording import unknown
 
 SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+# An expectation's arguments that are names, patterns, or values that take their column's type.
+TEXTUAL = re.compile(r"column(_A|_B|_list|_set)?|value_set|(regex|like_pattern)(_list)?|strftime_format")
 
 
 def _share(text: object) -> Decimal:
@@ -44,7 +46,7 @@ def _encoding(name: str) -> str:
 
 def _literals(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _literals(item) for key, item in value.items()}
+        return {key: item if TEXTUAL.fullmatch(key) else _literals(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_literals(item) for item in value]
     return value.literal() if isinstance(value, Unquoted) else value

@@ -24,6 +24,8 @@ def resolve_gold(name: str, product: ProductSpec, datasets: Mapping[str, Dataset
         text = read_text(_beside(spec.sql, place.at("sql"))) if spec.sql.endswith(".sql") else spec.sql
         query = parse_query(text, known, place.at("sql"))
         code, reads, columns = query.text, query.tables, query.columns
+        if query.guessed and name not in datasets:
+            reads -= {name}
     elif spec.python and not spec.sql:
         file, _, called = spec.python.rpartition(":")
         function = _beside(file if file.endswith(".py") else file.replace(".", "/") + ".py", place.at("python")), called
@@ -58,7 +60,12 @@ def _parameters(code: str, called: str, known: Collection[str], place: Place) ->
     except SyntaxError as error:
         place.refuse(f"the Python file does not parse, on its line {error.lineno}: {error.msg}")
     check_known("function", called, functions, place)
-    names = [parameter.arg for parameter in (*functions[called].args.args, *functions[called].args.kwonlyargs)]
+    signature = functions[called].args
+    if signature.posonlyargs:
+        place.refuse(f"{called} gets its tables by name, so no parameter can be positional-only")
+    defaults = [None] * (len(signature.args) - len(signature.defaults)) + [*signature.defaults, *signature.kw_defaults]
+    parameters = zip((*signature.args, *signature.kwonlyargs), defaults, strict=True)
+    names = [parameter.arg for parameter, default in parameters if default is None or parameter.arg in known]
     for name in names:
         check_known("table", name, known, place)
     return frozenset(names)

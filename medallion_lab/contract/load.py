@@ -22,6 +22,8 @@ SHAPES = {
     "dict_type": "a mapping, like {key: value}",
     "list_type": "a list, like [a, b]",
     "string_type": "a single value",
+    "bool_type": "true or false",
+    "bool_parsing": "true or false",
 }
 
 

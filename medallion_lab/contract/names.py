@@ -14,7 +14,7 @@ def check_name(name: str, place: Place, suffix: str = "") -> None:
     """A product, table or source is named in SQL, paths and labels without quotes."""
     if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
         place.refuse(f"'{name}' must start with a lower-case letter and hold only those, digits and underscores")
-    _check_length(name, place, POSTGRES_LIMIT - len(suffix))
+    check_length(name, place, POSTGRES_LIMIT - len(suffix))
 
 
 def check_columns(names: Collection[str], place: Place) -> None:
@@ -26,7 +26,7 @@ def check_columns(names: Collection[str], place: Place) -> None:
         if name.lower() in seen:
             at.refuse(f"two columns are named '{name}', letter case aside")
         seen.add(name.lower())
-        _check_length(name, at, POSTGRES_LIMIT)
+        check_length(name, at)
 
 
 def check_known(what: str, name: str, valid: Collection[str], place: Place) -> None:
@@ -34,6 +34,6 @@ def check_known(what: str, name: str, valid: Collection[str], place: Place) -> N
         place.refuse(unknown(what, name, valid))
 
 
-def _check_length(name: str, place: Place, limit: int) -> None:
+def check_length(name: str, place: Place, limit: int = POSTGRES_LIMIT) -> None:
     if len(name.encode()) > limit:
         place.refuse(f"'{name}' is too long: PostgreSQL cuts names at {POSTGRES_LIMIT} bytes, so use {limit} at most")

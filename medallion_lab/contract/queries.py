@@ -10,8 +10,12 @@ from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
 
 from medallion_lab.contract.document import Place
 from medallion_lab.contract.names import check_known
+from medallion_lab.contract.tokens import ONE_SELECT, possible_tables, query_tokens
 
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
+
+# Functions that need no parentheses, which sqlglot takes for tables after FROM.
+CLOCKS = ("current_date", "current_time", "current_timestamp", "localtime", "localtimestamp")
 
 
 @dataclass(frozen=True)
@@ -21,31 +25,36 @@ class Query:
     tables: frozenset[str]
     columns: frozenset[str] | None
     """Every column name that it mentions, or None when it takes whole rows."""
+    guessed: bool = False
+    """sqlglot could not parse it, so `tables` may hold a name that is really a column's."""
 
 
 def parse_query(text: str, known: Collection[str], place: Place) -> Query:
+    tokens = query_tokens(text, place)
+    bare = text[tokens[0].start : tokens[-1].end + 1]
     try:
-        statements = [s for s in sqlglot.parse(text, read="postgres") if s and not isinstance(s, exp.Semicolon)]
-        tokens = sqlglot.tokenize(text, read="postgres")
-    except sqlglot.errors.ParseError as error:
-        first = error.errors[0]
-        place.refuse(f"the SQL does not parse near '{first['highlight']}', on its line {first['line']}")
-    except sqlglot.errors.SqlglotError:
-        place.refuse("the SQL does not parse: a quote or a comment is left open")
-    if len(statements) != 1 or not isinstance(statements[0], exp.Query) or statements[0].find(exp.DML, exp.Into):
-        place.refuse("the SQL must be one SELECT, which writes nothing")
-    tree = normalize_identifiers(statements[0], dialect="postgres")
+        tree = normalize_identifiers(sqlglot.parse_one(bare, read="postgres"), dialect="postgres")
+    except (sqlglot.errors.SqlglotError, RecursionError):
+        return Query(bare, frozenset(known).intersection(possible_tables(tokens)), None, guessed=True)
+    if tree.find(exp.DML, exp.Into):
+        place.refuse(ONE_SELECT)
+    return Query(bare, _tables(tree, known, place), _columns(tree))
+
+
+def _tables(tree: exp.Expr, known: Collection[str], place: Place) -> frozenset[str]:
     own = {cte.alias for cte in tree.find_all(exp.CTE)}
     tables = set()
     for table in tree.find_all(exp.Table):
-        if not isinstance(table.this, exp.Identifier) or table.db:
+        if not isinstance(table.this, exp.Identifier) or table.name in CLOCKS:
             continue
-        if table.name in known and not _names_a_cte(table):
+        if table.db:
+            if table.db.endswith("_silver") and table.name in known:
+                tables.add(table.name)
+        elif table.name in known and not _names_a_cte(table):
             tables.add(table.name)
         elif table.name not in own:
             check_known("table", table.name, known, place)
-    words = [token for token in tokens if token.token_type != sqlglot.TokenType.SEMICOLON]
-    return Query(text[words[0].start : words[-1].end + 1], frozenset(tables), _columns(tree))
+    return frozenset(tables)
 
 
 def _names_a_cte(table: exp.Table) -> bool:
@@ -67,4 +76,5 @@ def _columns(tree: exp.Expr) -> frozenset[str] | None:
     names = frozenset(column.name for column in tree.find_all(exp.Column))
     whole_rows = names & {table.alias_or_name for table in tree.find_all(exp.Table)}
     stars = any(not isinstance(star.parent, exp.Count) for star in tree.find_all(exp.Star))
-    return None if whole_rows or stars else names
+    renamed = any(table.alias_column_names for table in tree.find_all(exp.Table) if table.name)
+    return None if whole_rows or stars or renamed else names

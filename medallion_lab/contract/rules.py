@@ -1,8 +1,8 @@
 """Every rule, written or implied, with its policy settled."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
 from enum import StrEnum
 from typing import Any
 
@@ -142,7 +142,7 @@ def _kind(spec: RuleSpec, place: Place) -> str:
     return kind
 
 
-def check_values(spec: RuleSpec, type_: ColumnType, place: Place) -> None:
+def check_values(spec: ColumnRules, type_: ColumnType, place: Place) -> None:
     """Refuse bounds and allowed values that are not of the column's type."""
     try:
         low, high = (None if text is None else type_.read(text) for text in (spec.min, spec.max))
@@ -150,8 +150,10 @@ def check_values(spec: RuleSpec, type_: ColumnType, place: Place) -> None:
             type_.read(text)
     except ValueError as error:
         place.refuse(str(error))
-    if isinstance(low, Decimal) and isinstance(high, Decimal) and low > high:
-        place.refuse(f"`min` ({low}) is above `max` ({high})")
+    # A bound may be missing, or have an offset that the other lacks.
+    with suppress(TypeError):
+        if low > high:  # type: ignore[operator]
+            place.refuse(f"`min` ({spec.min}) is above `max` ({spec.max})")
 
 
 def _expected(kind: str, spec: RuleSpec) -> str:

@@ -15,6 +15,8 @@ def breaks(rule: Rule, types: Mapping[str, ColumnType]) -> str:
     terms = ["true"]
     if spec.min is not None:
         terms.append(f"{cell} >= {_value(spec.min, type_)}")
+        if type_.kind == "float":
+            terms.append(f"not isnan({cell})")  # SQL sorts NaN above every number.
     if spec.max is not None:
         terms.append(f"{cell} <= {_value(spec.max, type_)}")
     if spec.values:
@@ -37,9 +39,16 @@ def inputs(engine: Engine, rule: Rule, columns: Collection[str]) -> list[str]:
         return columns_read(engine, rule.sql, columns)
     if rule.expectations:
         named = [expectation_columns(expectation["kwargs"]) for expectation in rule.expectations]
-        whole = not all(named) or any("row_condition" in e["kwargs"] for e in rule.expectations)
+        whole = not all(named) or any(
+            on_the_table(e["type"]) or e["kwargs"].get("row_condition") for e in rule.expectations
+        )
         return [column for column in columns if whole or any(column in names for names in named)]
     return [rule.column] if rule.column else []
+
+
+def on_the_table(expectation: str) -> bool:
+    """Whether it judges which columns there are, and so must see them all."""
+    return expectation == "expect_column_to_exist" or expectation.startswith("expect_table")
 
 
 def expectation_columns(arguments: Mapping[str, object]) -> list[str]:

@@ -13,9 +13,9 @@ import pyarrow as pa
 
 from medallion_lab.contract.rules import Rule
 from medallion_lab.contract.types import ColumnType
-from medallion_lab.gate.conditions import expectation_columns
+from medallion_lab.gate.conditions import expectation_columns, on_the_table
 from medallion_lab.gate.engine import complaint
-from medallion_lab.gate.frames import to_frame
+from medallion_lab.gate.frames import in_time_zone, to_frame
 from medallion_lab.gate.verdict import Verdict
 from medallion_lab.wording import HIDDEN, listed, unknown
 
@@ -33,32 +33,40 @@ class Outcome:
 @cache
 def _library() -> Any:
     os.environ["GX_ANALYTICS_ENABLED"] = "false"
-    logging.getLogger("great_expectations").setLevel(logging.CRITICAL)
     with warnings.catch_warnings(action="ignore"):
         import great_expectations
 
+    logging.getLogger("great_expectations").setLevel(logging.CRITICAL)  # The import sets its own level.
     return great_expectations
 
 
-def configured(rule: Rule, types: Mapping[str, ColumnType], timezone: str) -> list[Any]:
-    """The rule's expectations. Raises ValueError for one that is misspelt."""
+def kinds(rule: Rule) -> list[Any]:
+    """The class of each of the rule's expectations. Raises ValueError for a misspelt name or argument."""
     registry = _library().expectations.registry
     known = registry.list_registered_expectation_implementations()
     found = []
     for expectation in rule.expectations:
-        name, arguments = expectation["type"], dict(expectation["kwargs"])
-        if name not in known:
-            raise ValueError(unknown("expectation", name, known))
-        if name != "expect_column_to_exist" and not name.startswith("expect_table"):
-            for column in expectation_columns(arguments):
-                if column not in types:
-                    raise ValueError(unknown("column", column, types))
-        kind = registry.get_expectation_impl(name)
-        for key in arguments.keys() - kind.__fields__.keys():
+        if expectation["type"] not in known:
+            raise ValueError(unknown("expectation", expectation["type"], known))
+        kind = registry.get_expectation_impl(expectation["type"])
+        for key in expectation["kwargs"].keys() - kind.__fields__.keys():
             raise ValueError(unknown("argument", key, kind.__fields__))
+        found.append(kind)
+    return found
+
+
+def configured(rule: Rule, types: Mapping[str, ColumnType], timezone: str) -> list[Any]:
+    """The rule's expectations. Raises ValueError for one that does not fit the columns."""
+    found = []
+    for kind, expectation in zip(kinds(rule), rule.expectations, strict=True):
+        name, arguments = expectation["type"], dict(expectation["kwargs"])
+        for column in () if on_the_table(name) else expectation_columns(arguments):
+            if column not in types:
+                raise ValueError(unknown("column", column, types))
         if type_ := types.get(arguments.get("column", "")):
             arguments |= _typed_arguments(name, arguments, type_, timezone)
-        found.append(kind(**arguments))
+        with warnings.catch_warnings(action="ignore"):
+            found.append(kind(**arguments))
     return found
 
 
@@ -71,7 +79,9 @@ def _typed_arguments(name: str, arguments: Mapping[str, Any], type_: ColumnType,
         if type_.kind == "timestamp":
             moment = pd.Timestamp(str(value))
             return (moment if moment.tzinfo else moment.tz_localize(timezone)).to_pydatetime()
-        return (written if isinstance(written, int) else float(value)) if isinstance(value, Decimal) else value
+        if isinstance(value, Decimal):
+            return int(value) if type_.kind == "integer" and value == int(value) else float(value)
+        return value
 
     changed: dict[str, Any] = {}
     if isinstance(arguments.get("value_set"), list):
@@ -86,7 +96,7 @@ def evaluate(rule: Rule, table: pa.Table, types: Mapping[str, ColumnType], timez
     problems = []
     try:
         with warnings.catch_warnings(action="ignore"):
-            batch = _batch(table)
+            batch = _batch(in_time_zone(table, timezone))
             for expectation in configured(rule, types, timezone):
                 result = batch.validate(expectation, result_format=ROW_COUNT_AND_INDEX)
                 _raise_caught(result.exception_info)

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from medallion_lab.contract.types import ColumnType
 
@@ -20,6 +21,15 @@ def to_frame(table: pa.Table, *, exact: bool) -> "pd.DataFrame":
             table = table.set_column(index, field.name, table[index].cast(pa.string()).cast(pa.float64()))
     frame: pd.DataFrame = table.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
     return frame
+
+
+def in_time_zone(table: pa.Table, timezone: str) -> pa.Table:
+    """Gold's SQL can give times without a zone, which pandas will not compare with instants."""
+    for index, field in enumerate(table.schema):
+        if pa.types.is_timestamp(field.type) and not field.type.tz:
+            instants = pc.assume_timezone(table[index], timezone, ambiguous="latest", nonexistent="latest")
+            table = table.set_column(index, field.name, instants)
+    return table
 
 
 def column_types(schema: pa.Schema) -> dict[str, ColumnType]:

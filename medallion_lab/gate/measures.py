@@ -41,10 +41,10 @@ def baseline(rule: Rule, earlier: Sequence[Decimal]) -> Decimal | None:
 
 
 def compare(rule: Rule, value: Decimal | None, base: Decimal | None, *, hide: bool) -> tuple[bool, str]:
-    """Whether a change is within the rule's bounds, and the change in words. A lost value counts as zero."""
+    """Whether a change is within the rule's bounds, and the change in words. A lost value is a drop of 100%."""
     if not base:
         return True, f"{rule.sql} has {'no' if base is None else 'a zero'} baseline to compare with"
-    move = (value or 0) - base
+    move = -abs(base) if value is None else value - base
     limit = rule.spec.max_drop if move < 0 else rule.spec.max_rise
     words = f"{rule.sql} {'fell' if move < 0 else 'rose'} {percent(abs(move / base))}" if move else f"{rule.sql} held"
     if not hide:

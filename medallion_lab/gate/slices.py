@@ -25,7 +25,7 @@ class Step:
 
 
 def judge_slices(rule: Rule, slices: Sequence[Slice], approved: Collection[str], *, hide: bool) -> list[Step]:
-    """Judge `slices`, which are in order. `approved` names those published only by a decision."""
+    """Judge `slices`, which are in order. `approved` names those that were published though they failed."""
     steps = []
     unaided: list[Decimal] = []
     aided: list[Decimal] = []
@@ -36,7 +36,8 @@ def judge_slices(rule: Rule, slices: Sequence[Slice], approved: Collection[str],
                 passed, words = compare(rule, item.value, item.published, hide=hide)
                 steps.append(Step(item.name, passed, words))
         else:
-            readings = [compare(rule, item.value, base, hide=hide) for base in (baseline(rule, unaided), *aided)]
+            bases = [baseline(rule, unaided), *aided] if unaided or not aided else aided
+            readings = [compare(rule, item.value, base, hide=hide) for base in bases]
             passed, words = next((reading for reading in readings if reading[0]), readings[0])
             steps.append(Step(item.name, passed, words))
         # A restatement that fails leaves the published value as what its successors are compared with.

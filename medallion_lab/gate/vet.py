@@ -41,6 +41,20 @@ def vet_dataset(engine: Engine, dataset: Dataset) -> None:
         _vet_rule(engine, rule_, relation, types, dataset.timezone)
 
 
+def vet_unbuilt(table: GoldTable) -> None:
+    """All that can be known without the table's columns, which a Python function gives only when it runs."""
+    for rule in table.rules_of("check", "metric", "change"):
+        try:
+            duckdb.SQLExpression(rule.sql)
+        except duckdb.Error as error:
+            rule.place.at(rule.kind).refuse(f"the SQL does not work: {complaint(error)}")
+    for rule in table.rules_of("expect", "suite"):
+        try:
+            expectations.kinds(rule)
+        except ValueError as error:
+            rule.place.refuse(str(error))
+
+
 def vet_gold(engine: Engine, table: GoldTable, schema: pa.Schema) -> None:
     types = column_types(schema)
     if table.spec.slice:
@@ -71,7 +85,6 @@ def _vet_rule(engine: Engine, rule: Rule, relation: str, types: Mapping[str, Col
 
 
 def _relation(columns: Mapping[str, str]) -> str:
-
     return f"(select {', '.join(f'null::{sql} as {quoted(name)}' for name, sql in columns.items())} limit 0)"
 
 

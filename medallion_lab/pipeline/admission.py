@@ -1,6 +1,6 @@
 """Let a new or changed product file into the ledger, or refuse it before anything runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from medallion_lab.contract.document import Place
@@ -8,7 +8,7 @@ from medallion_lab.contract.model import Dataset, GoldTable, Product
 from medallion_lab.contract.names import check_columns
 from medallion_lab.errors import ProductError
 from medallion_lab.gate.engine import Engine, open_engine
-from medallion_lab.gate.vet import vet_dataset, vet_gold
+from medallion_lab.gate.vet import vet_dataset, vet_gold, vet_unbuilt
 from medallion_lab.sources.files import partition_of
 from medallion_lab.warehouse import deliveries, gold, registry
 from medallion_lab.warehouse.db import DatabaseError, Db, complaint, compose
@@ -30,6 +30,8 @@ def admit(db: Db, product: Product) -> None:
     with open_engine(product.spec.timezone) as engine:
         for dataset in product.datasets.values() if changed else ():
             vet_dataset(engine, dataset)
+        for table in product.gold.values() if changed else ():
+            vet_unbuilt(table)
 
         def register() -> None:
             for dataset in product.datasets.values():
@@ -59,28 +61,42 @@ def _follow_renamed_sources(db: Db, product: Product, dataset: Dataset) -> None:
 
 
 def _vet_queries(db: Db, engine: Engine, product: Product) -> None:
-    """What a Python function returns is not known yet, so whatever reads it is vetted when it is built."""
+    """What a Python function returns is not known yet, so only the syntax of what reads it is vetted here."""
     gold.use_bare_names(db, product)
     known = set(product.datasets)
-    for table in product.gold.values():
-        if not table.function and table.reads <= known:
+    for table in (table for table in product.gold.values() if not table.function):
+        if table.reads <= known:
             with refusing(table.place.at("sql")):
                 gold.declare(db, table.name, table.code)
             vet_draft(db, engine, table)
             known.add(table.name)
+        else:
+            _vet_syntax(db, table.code, table.place.at("sql"))
     tables: list[Dataset | GoldTable] = [*product.datasets.values(), *product.gold.values()]
-    for rule in (rule for table in tables for rule in table.rules_of("query") if rule.reads <= known):
-        with refusing(rule.place.at("query")):
-            if len(gold.result_columns(db, rule.sql)) != 1:
-                rule.place.at("query").refuse("the query must give one value")
+    for rule in (rule for table in tables for rule in table.rules_of("query")):
+        at = rule.place.at("query")
+        if rule.reads <= known:
+            with refusing(at):
+                if len(gold.result_columns(db, rule.sql)) != 1:
+                    at.refuse("the query must give one value")
+        else:
+            _vet_syntax(db, rule.sql, at)
+
+
+def _vet_syntax(db: Db, query: str, place: Place) -> None:
+    with refusing(place):
+        gold.check_syntax(db, query)
+
+
+def vet_names(table: GoldTable, columns: Sequence[str]) -> None:
+    if not columns:
+        table.place.refuse("a Gold table needs a column")
+    # `select *` brings along the columns that Silver adds.
+    check_columns([name for name in columns if name not in ("_partition", "_source", "_tags")], table.place)
 
 
 def vet_draft(db: Db, engine: Engine, table: GoldTable) -> None:
-    # `select *` brings along the columns that Silver adds.
-    names = [
-        name for name, _ in columns_of(db, gold.draft(table.name)) if name not in ("_partition", "_source", "_tags")
-    ]
-    check_columns(names, table.place)
+    vet_names(table, [name for name, _ in columns_of(db, gold.draft(table.name))])
     vet_gold(engine, table, schema_of(db, compose("select * from {draft} limit 0", draft=gold.draft(table.name))))
 
 

@@ -18,7 +18,7 @@ from medallion_lab.warehouse.db import Row, compose
 from medallion_lab.warehouse.silver import stale_rows
 from medallion_lab.warehouse.store import Store
 from medallion_lab.warehouse.transfer import extract
-from medallion_lab.wording import counted
+from medallion_lab.wording import HIDDEN, counted
 
 
 def build(run: Run) -> None:
@@ -70,10 +70,8 @@ def _judge(run: Run, candidate: int, table: GoldTable, facts: Mapping[str, Any],
         verdicts.append(
             Verdict.unless(rule, None if rows else "the table is empty; if it may be, say `allow_empty: true`", rows)
         )
-    failed_slices: Mapping[str, list[str]] = {}
     if table.rules_of(*JUDGED_HERE):
-        judged, failed_slices = _through_gate(run, candidate, table, facts["shape"], base)
-        verdicts += judged
+        verdicts += _through_gate(run, candidate, table, facts["shape"], base)
     verdicts += on_queries(run, table.rules_of("query"), None, rows)
     evidence = [verdict.evidence() for verdict in verdicts]
     journal.add_events(run.db, run.product.name, run.id, "gold", table.name, None, evidence)
@@ -81,7 +79,7 @@ def _judge(run: Run, candidate: int, table: GoldTable, facts: Mapping[str, Any],
     untouched = base and _content(base.tables.get(table.name)) == _content(facts)
     seen = [_failure(v) for v in base.evidence["verdicts"][table.name] if v.get("approved")] if untouched else []
     for verdict in evidence:
-        verdict |= {"approved": _failure(verdict) in seen, "slices": failed_slices.get(verdict["rule"], [])}
+        verdict["approved"] = _failure(verdict) in seen
     return evidence
 
 
@@ -89,9 +87,7 @@ def _failure(verdict: Mapping[str, Any]) -> tuple[str, ...]:
     return verdict["rule"], verdict["expected"], verdict["observed"]
 
 
-def _through_gate(
-    run: Run, candidate: int, table: GoldTable, shape_id: int, base: Row
-) -> tuple[list[Verdict], Mapping[str, list[str]]]:
+def _through_gate(run: Run, candidate: int, table: GoldTable, shape_id: int, base: Row) -> list[Verdict]:
     db, slice_ = run.db, table.spec.slice
     columns = gold.shape(db, run.product.name, shape_id).columns
     needed = needed_columns(run.engine, table, [name for name, _ in columns])
@@ -110,13 +106,17 @@ def _through_gate(
     for rule in table.rules_of(*JUDGED_HERE):
         approved = gold.approved_slices(db, table.name, base and base.id, rule.name) if rule.kind == "change" else set()
         verdicts.append(gate.judge(rule, approved))
-        gold.mark_approved(db, table.name, candidate, rule.name, sorted(approved))
-    return verdicts, gate.failed_slices
+        # The marks count only once this candidate is served, and then it was let through with these slices.
+        aided = approved.union(gate.failed_slices.get(rule.name, ()))
+        gold.mark_approved(db, table.name, candidate, rule.name, sorted(aided))
+    return verdicts
 
 
 def _differences(run: Run, candidate: int, table: GoldTable, served: Row) -> dict[str, list[str]]:
     found = gold.differences(run.db, table.name, candidate, served and served.id)
-    return {kind: [row.slice for row in found if row.kind == kind] for kind in ("added", "restated", "removed")}
+    hide = table.sensitive and table.spec.slice
+    kinds = "added", "restated", "removed"
+    return {kind: [HIDDEN if hide else row.slice for row in found if row.kind == kind] for kind in kinds}
 
 
 def _silver_evidence(run: Run) -> dict[str, dict[str, int]]:

@@ -6,11 +6,11 @@ from dataclasses import asdict
 from medallion_lab.contract.rules import Builtin
 from medallion_lab.errors import QualityError, UsageError
 from medallion_lab.gate.verdict import Verdict
-from medallion_lab.pipeline.findings import Finding, gold_failures, obstacles
+from medallion_lab.pipeline.findings import Finding, gold_failures, obstacles, unjudged
 from medallion_lab.pipeline.freshness import is_current, situation
 from medallion_lab.pipeline.outcome import served_words
 from medallion_lab.pipeline.run import Run
-from medallion_lab.warehouse import decisions, gold, releases
+from medallion_lab.warehouse import decisions, releases
 from medallion_lab.warehouse.db import Row
 from medallion_lab.warehouse.decisions import Signature
 from medallion_lab.warehouse.views import ConsumerError
@@ -33,6 +33,7 @@ def certify(run: Run) -> None:
         pointer = releases.pointer(db, product.name)
         unchanged = pointer.candidate_id is not None and candidate.evidence["same_as"] == pointer.candidate_id
         objections = [finding for finding in gold_failures(candidate.evidence) if finding.blocks]
+        objections += unjudged(product, candidate.evidence)
         objections += [] if unchanged else obstacles(db, product)
         if objections:
             _decide(run, candidate, "rejected", objections, " ".join(f.sentence for f in objections[:5]))
@@ -98,10 +99,9 @@ def _record_approval(run: Run, candidate: Row, signature: Signature) -> None:
     decisions.record(
         run.db, run.product.name, run.id, "approve", signature, {"candidate": candidate.id, "rules": rules}
     )
-    for table, verdicts in candidate.evidence["verdicts"].items():
+    for verdicts in candidate.evidence["verdicts"].values():
         for verdict in (v for v in verdicts if v["action"] == "block" and v["status"] == "failed"):
             verdict["approved"] = True
-            gold.mark_approved(run.db, table, candidate.id, verdict["rule"], verdict["slices"])
     releases.describe(run.db, candidate.id, candidate.tables, candidate.evidence)
 
 

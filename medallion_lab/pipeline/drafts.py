@@ -12,7 +12,7 @@ import pyarrow as pa
 from medallion_lab.contract.model import GoldTable
 from medallion_lab.errors import MedallionError
 from medallion_lab.gate.frames import to_frame
-from medallion_lab.pipeline.admission import refusing, vet_draft
+from medallion_lab.pipeline.admission import refusing, vet_draft, vet_names
 from medallion_lab.pipeline.run import Run
 from medallion_lab.warehouse import gold
 from medallion_lab.warehouse.db import DatabaseError, Name, complaint, compose
@@ -24,7 +24,9 @@ HIDDEN_DETAILS = "the details are hidden: they may quote a sensitive value"
 def make_draft(run: Run, table: GoldTable) -> None:
     db = run.db
     if table.function:
-        gold.draft_from_frame(db, table.name, _call(run, table, *table.function))
+        frame = _call(run, table, *table.function)
+        vet_names(table, frame.column_names)
+        gold.draft_from_frame(db, run.product.name, table.name, frame)
     else:
         with refusing(table.place.at("sql")):
             gold.declare(db, table.name, table.code)
@@ -46,7 +48,7 @@ def _call(run: Run, table: GoldTable, file: Path, name: str) -> pa.Table:
             result = runpy.run_path(str(file))[name](**frames)
         # An index with names, as `groupby` leaves, holds columns.
         named = [level for level in result.index.names if level is not None and level not in result.columns]
-        return pa.Table.from_pandas(result.reset_index(named) if named else result, preserve_index=False)
+        return gold.storable(pa.Table.from_pandas(result.reset_index(named) if named else result, preserve_index=False))
     except (Exception, SystemExit) as error:  # The user's code may raise anything.
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)]
         where = f"{file.name}, line {lines[-1]}," if lines else f"the result of {name}, which must be a pandas frame,"

@@ -84,6 +84,15 @@ def gold_failures(evidence: Mapping[str, Any]) -> Iterator[Finding]:
                 yield from_evidence("gold", table, None, verdict, step)
 
 
+def unjudged(product: Product, evidence: Mapping[str, Any]) -> Iterator[Finding]:
+    """A Gold rule without a verdict has not passed. Consumers' views are judged only in publishing."""
+    for table in product.gold.values():
+        judged = {verdict["rule"] for verdict in evidence["verdicts"].get(table.name, ())} | {Builtin.COMPATIBLE}
+        for rule in (rule for rule in table.rules.values() if rule.name not in judged):
+            finding = _of_rule("gold", table.name, None, rule, "the rule did not run", "Next:  medallion reprocess")
+            yield replace(finding, action="block", final=True)
+
+
 def _of_rule(layer: str, table: str, partition: str | None, rule: Rule, observed: str, next_step: str) -> Finding:
     return Finding(
         layer, table, partition, rule.name, rule.severity, rule.action, rule.owner, rule.expected, observed, next_step
@@ -107,7 +116,7 @@ def _blocked_partitions(db: Db, product: Product) -> Iterator[Finding]:
         if (name := partition.dataset) not in product.datasets:
             continue
         for verdict in partition.blocks:
-            waive = f"medallion waive {name} --partition {partition.partition} --rule {shlex.quote(verdict['rule'])} {REASON}"
+            waive = f"medallion waive {name} --partition {partition.partition} --rule {shlex.quote(verdict['rule'])}"
             if verdict["rule"] in RESEND:
                 step = (
                     f"Have it sent again and  medallion run ; or give it up:  medallion withdraw {name} FILE {REASON}"
@@ -117,7 +126,7 @@ def _blocked_partitions(db: Db, product: Product) -> Iterator[Finding]:
             elif verdict["sample"]:
                 step = _look(name, partition.partition)
             else:
-                step = f"Correct the data; or, if it is right:  {waive}"
+                step = f"Correct the data; or, if it is right:  {waive} {REASON}"
             yield from_evidence("silver", name, partition.partition, verdict, step)
 
 
@@ -140,7 +149,8 @@ def _over_the_limit(db: Db, product: Product) -> Iterator[Finding]:
 
 def _in_gold(db: Db, product: Product) -> Iterator[Finding]:
     if candidate := releases.latest_candidate(db, product.name):
-        for finding in gold_failures(candidate.evidence):
+        missing = unjudged(product, candidate.evidence) if candidate.contract == product.fingerprint else ()
+        for finding in (*gold_failures(candidate.evidence), *missing):
             if finding.dataset in product.gold or finding.rule == Builtin.COMPATIBLE:
                 yield finding
 

@@ -32,18 +32,30 @@ def outcome(db: Db, product: Product, *, source_stopped: bool = False) -> Outcom
     served = is_served(db, product)
     pinned = not served and releases.pointer(db, product.name).pinned
     # A share over the limit that an approval has let through holds back only the next candidate.
+    approved = _approved(db, product) if served else set()
     kept_out = any(partition.dataset in product.datasets for partition in partitions.kept_out(db, product.name))
-    held_back = pinned or kept_out or any(f.blocks and (f.layer != "silver" or not served) for f in found)
+    held_back = (
+        pinned or kept_out or any(f.blocks and (f.layer != "silver" or _extent(f) not in approved) for f in found)
+    )
     consumers = served_words(db, product, still=held_back)
     found.sort(key=lambda finding: (finding.blocks, finding.key))
     paragraphs = [_paragraph(list(group), consumers) for _, group in groupby(found, lambda f: (f.blocks, f.key))]
     if pinned:
-        paragraphs.append(
-            f"Newer data is waiting, but a rollback has pinned the version. {consumers}\nNext:  medallion resume {REASON}"
-        )
+        waiting = "Newer data is waiting, but a rollback has pinned the version."
+        paragraphs.append(f"{waiting} {consumers}\nNext:  medallion resume {REASON}")
     elif not any(finding.blocks for finding in found):
         paragraphs.append(consumers)
     return Outcome(1 if source_stopped else 3 if held_back else 0, paragraphs)
+
+
+def _approved(db: Db, product: Product) -> set[object]:
+    release = releases.candidate(db, product.name, releases.pointer(db, product.name).candidate_id)
+    candidates = filter(None, (release, releases.latest_candidate(db, product.name)))
+    return {_extent(Finding(**objection)) for candidate in candidates for objection in candidate.objections}
+
+
+def _extent(finding: Finding) -> object:
+    return finding.key, finding.partition, finding.failed_rows
 
 
 def _paragraph(group: list[Finding], consumers: str) -> str:

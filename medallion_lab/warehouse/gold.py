@@ -1,13 +1,14 @@
 """Gold's workshop and storage: tables are made in the session, then kept as immutable parts, one for each slice."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+import psycopg2.errors
 import pyarrow as pa
 
 from medallion_lab.contract.model import Product
-from medallion_lab.errors import MedallionError
 from medallion_lab.warehouse.db import Db, Name, Row, Sql, as_json, compose, joined, statements, verbatim
 from medallion_lab.warehouse.store import schema_name
 from medallion_lab.warehouse.transfer import copy_in
@@ -22,7 +23,7 @@ FRAME_TYPES = (
     (pa.types.is_date, pa.date32(), "date"),
     (pa.types.is_string, pa.string(), "text"),
     (pa.types.is_large_string, pa.string(), "text"),
-    (pa.types.is_null, pa.string(), "text"),
+    (pa.types.is_null, None, "text"),
 )
 
 
@@ -58,14 +59,27 @@ def fill(db: Db, name: str, query: str) -> None:
     db.execute("analyze {draft}", draft=draft(name))
 
 
-def draft_from_frame(db: Db, name: str, frame: pa.Table) -> None:
-    fields, columns = [], []
+def storable(frame: pa.Table) -> pa.Table:
+    """The frame in the types that Gold stores. Raises `ValueError` rather than change a value."""
+    return frame.cast(pa.schema([(field.name, _frame_type(field)[0]) for field in frame.schema]))
+
+
+def draft_from_frame(db: Db, product: str, name: str, frame: pa.Table) -> None:
+    """`frame` is `storable`. A column without a value has no type in pandas, so it keeps the published one."""
+    published = dict(columns_of(db, Name(schema_name(product, "published"), name)))
+    types, through_text = [], {}
     for field in frame.schema:
-        arrow, type_ = _frame_type(field)
-        fields.append(pa.field(field.name, arrow))
-        columns.append(compose("{name} {type}", name=Name(field.name), type=verbatim(type_)))
-    db.execute("create temp table {draft} ({columns}) on commit drop", draft=draft(name), columns=joined(columns))
-    copy_in(db, draft(name), frame.cast(pa.schema(fields)))
+        type_ = _frame_type(field)[1]
+        if pa.types.is_null(field.type) or pa.types.is_decimal256(field.type):  # The encoder takes neither.
+            through_text[field.name] = published.get(field.name, type_) if pa.types.is_null(field.type) else type_
+            type_ = "text"
+        types.append(compose("{name} {type}", name=Name(field.name), type=verbatim(type_)))
+    db.execute("create temp table {draft} ({columns}) on commit drop", draft=draft(name), columns=joined(types))
+    sent = pa.schema([field.with_type(pa.string()) if field.name in through_text else field for field in frame.schema])
+    copy_in(db, draft(name), frame.cast(sent))
+    for column, type_ in through_text.items():
+        db.execute(SQL["retype"], draft=draft(name), column=Name(column), type=verbatim(type_))
+    db.execute("analyze {draft}", draft=draft(name))
 
 
 def _frame_type(field: pa.Field) -> tuple[pa.DataType, str]:
@@ -75,7 +89,7 @@ def _frame_type(field: pa.Field) -> tuple[pa.DataType, str]:
     for matches, arrow, name in FRAME_TYPES:
         if matches(type_):
             return arrow or type_, name
-    raise MedallionError(f"the column {field.name} is of type {type_}, which Gold cannot store; convert it to text")
+    raise ValueError(f"the column {field.name} is of type {type_}, which Gold cannot store; convert it to text")
 
 
 def one_value(db: Db, product: Product, query: str, partition: str | None) -> tuple[int, Any]:
@@ -143,6 +157,12 @@ def approved_slices(db: Db, name: str, candidate: int | None, rule: str) -> set[
 def mark_approved(db: Db, name: str, candidate: int, rule: str, slices: Sequence[str]) -> None:
     if slices:
         db.execute(SQL["mark_approved"], name=name, candidate=candidate, rule=rule, slices=list(slices))
+
+
+def check_syntax(db: Db, query: str) -> None:
+    """PostgreSQL parses every statement of a batch before it runs the first, which here is the last to run."""
+    with suppress(psycopg2.errors.DivisionByZero), db.transaction():
+        db.execute("select 1 / 0; select * from ({query}\n) q", query=verbatim(query))
 
 
 def result_columns(db: Db, query: str) -> list[str]:

@@ -90,7 +90,8 @@ def _select(product: str, shapes: Sequence[gold.Shape], columns: Columns) -> Sql
     for stored in shapes:
         cells = joined(compose("{cell} as {name}", cell=_cell(stored, *c), name=Name(c[0])) for c in columns)
         branches.append(compose("select {cells} from {rows}", cells=cells, rows=gold.parts_of(stored, served)))
-    return joined(branches, " union all ")
+    # OFFSET keeps a consumer's conditions from being tried on other versions' rows, where they might raise.
+    return compose("{branches} offset 0", branches=joined(branches, " union all "))
 
 
 def _cell(stored: gold.Shape, name: str, type_: str) -> Sql:

@@ -80,9 +80,16 @@ class Extract:
 def extract(db: Db, query: Sql) -> Iterator[Extract]:
     schema = schema_of(db, query)
     with tempfile.NamedTemporaryFile(prefix="medallion-") as file, db.connection.cursor() as cursor:
-        cursor.copy_expert(compose("copy ({query}\n) to stdout (format csv, header)", query=query), file.file)
+        copy = "copy (select {cells} from ({query}\n) q) to stdout (format csv, header)"
+        cursor.copy_expert(compose(copy, cells=joined(map(_spelt, schema)), query=query), file.file)
         file.flush()
         yield Extract(schema, file.name)
+
+
+def _spelt(field: pa.Field) -> Sql:
+    """Instants go in UTC: before about 1900, a zone's offset has seconds, which Arrow cannot read."""
+    is_instant = pa.types.is_timestamp(field.type) and field.type.tz
+    return compose("({name} at time zone 'UTC')::text || 'Z'" if is_instant else "{name}", name=Name(field.name))
 
 
 def fetch(db: Db, query: Sql) -> pa.Table:

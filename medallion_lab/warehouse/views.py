@@ -1,11 +1,11 @@
 """Give a view new columns while its consumers' views and grants survive."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import psycopg2.errors
 
 from medallion_lab.errors import QualityError
-from medallion_lab.warehouse.db import DatabaseError, Db, Name, Sql, joined, statements, verbatim
+from medallion_lab.warehouse.db import DatabaseError, Db, Name, Row, Sql, joined, statements, verbatim
 
 Columns = Sequence[tuple[str, str]]
 """Each column's name, and its type as PostgreSQL prints it."""
@@ -73,12 +73,13 @@ def _swap(db: Db, schema: str, name: str, query: Sql) -> None:
                 grantee=Name(grant.grantee) if grant.grantee else verbatim("public"),
                 option=verbatim("with grant option" if grant.grantable else ""),
             )
-    _drop(db, old, label, [consumer.name for consumer in consumers if not _repoint(db, consumer)])
+    _drop(db, old, label, [consumer.name for consumer in consumers if not _repoint(db, consumer, kept)])
 
 
-def _repoint(db: Db, consumer: tuple[str, str | None, str]) -> bool:
-    name, definition, options = consumer
-    if definition is None:
+def _repoint(db: Db, consumer: Row, columns: Collection[str]) -> bool:
+    name, definition, options, reads = consumer
+    # The name of a lost column might still resolve: to the whole row, to a function, or to an outer query's column.
+    if definition is None or not set(reads) <= set(columns):
         return False
     try:
         with db.transaction():

@@ -2,6 +2,9 @@
 create temp table {draft} on commit drop as select * from ({query}
 ) q with no data
 
+-- name: retype
+alter table {draft} alter {column} type {type} using {column}::{type}
+
 -- name: find_shape
 select id from medallion.shapes where (product, name) = ({product}, {name}) and columns = {columns}::jsonb
 

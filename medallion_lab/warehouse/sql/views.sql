@@ -11,14 +11,17 @@ on conflict (schema, name) do update set definition = excluded.definition
 
 -- name: consumers
 -- A materialized view comes without a definition: it cannot be replaced in place.
-select distinct format('%I.%I', n.nspname, c.relname) as name,
+select format('%I.%I', n.nspname, c.relname) as name,
        case when c.relkind = 'v' then pg_get_viewdef(c.oid) end as definition,
-       coalesce('with (' || array_to_string(c.reloptions, ', ') || ')', '') as options
+       coalesce('with (' || array_to_string(c.reloptions, ', ') || ')', '') as options,
+       array_remove(array_agg(a.attname::text), null) as reads
 from pg_depend d
 join pg_rewrite r on d.classid = 'pg_rewrite'::regclass and r.oid = d.objid
 join pg_class c on c.oid = r.ev_class
 join pg_namespace n on n.oid = c.relnamespace
+left join pg_attribute a on (a.attrelid, a.attnum) = (d.refobjid, d.refobjsubid)
 where d.refobjid = to_regclass({view}) and c.oid <> d.refobjid
+group by c.oid, n.nspname
 order by name
 
 -- name: consumers_fingerprint

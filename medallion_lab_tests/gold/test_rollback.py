@@ -1,0 +1,45 @@
+import pytest
+
+from medallion_lab.errors import QualityError, UsageError
+from medallion_lab_tests.gold.helpers import BY_DAY, approve, resume, rollback, sell, snapshot, statuses
+from medallion_lab_tests.shop import REVENUE
+
+
+def test_a_rollback_pins_the_version_until_resume(shop):
+    for day in (1, 2, 3):
+        sell(shop, {day: 10})
+    assert (rollback(shop), shop.total, rollback(shop, to=1), shop.total) == (0, 20, 0, 10)
+    assert (sell(shop, {4: 10}), shop.total, statuses(shop)) == (3, 10, ("success", "ok", "pinned"))
+    assert (resume(shop), shop.version, shop.total) == (0, 4, 40)
+
+
+def test_resuming_with_no_new_data_serves_the_same_approved_version(shop):
+    shop.define(revenue=BY_DAY)
+    assert (sell(shop, {1: 100}), sell(shop, {2: 25}), approve(shop), rollback(shop)) == (0, 3, 0, 0)
+    assert (resume(shop), shop.version, shop.total, shop.run()) == (0, 2, 125, 0)
+
+
+def test_a_decision_that_makes_no_sense_moves_nothing(shop):
+    shop.define(revenue=BY_DAY)
+    sell(shop, {1: 100})
+    with pytest.raises(UsageError, match="no version before 1"):
+        rollback(shop)
+    with pytest.raises(UsageError, match="no version 7"):
+        rollback(shop, to=7)
+    with pytest.raises(UsageError, match="nothing to resume"):
+        resume(shop)
+    assert (rollback(shop, to=1), shop.run(), sell(shop, {2: 1})) == (0, 0, 3)
+    with pytest.raises(QualityError, match="pinned"):
+        approve(shop)
+    assert (resume(shop), shop.total, approve(shop), shop.total) == (3, 100, 0, 101)
+
+
+def test_an_open_reader_keeps_one_version_of_every_table_and_holds_nothing_up(shop):
+    shop.define(gold={"revenue": REVENUE, "sold": {"sql": "select count(*) from orders"}})
+    sell(shop, {1: 10})
+    with snapshot(shop) as read:
+        assert read("select sum(revenue) from shop_published.revenue") == 10
+        assert (sell(shop, {2: 10}), shop.total) == (0, 20)
+        assert read("table shop_published.sold") == 1
+        assert (rollback(shop), shop.total, resume(shop), shop.total) == (0, 10, 0, 20)
+        assert read("select sum(revenue) from shop_published.revenue") == 10
