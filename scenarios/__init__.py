@@ -1,1 +1,1 @@
-"""The lab: the `sales` product, its data generator and the six incidents."""
+"""The lab: the `sales` product, its data generator, six incidents and four drills."""

@@ -1,6 +1,6 @@
 """The files that the CRM, the ERP and the web shop send. The same arguments give the same bytes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from itertools import chain
@@ -48,6 +48,12 @@ class Faults:
     """So many orders have an address without its @."""
     short_postal_codes: int = 0
     """So many orders have a postal code that lost its leading zero."""
+    missing_customers: int = 0
+    """So many orders have an empty customer_id."""
+    wrong_amounts: int = 0
+    """So many orders have an amount that is one euro more than their quantity times their price."""
+    newcomer_orders: int = 0
+    """So many orders are those of the day's `newcomer`."""
     erp_drops: str | None = None
     """The ERP's file lacks this column."""
     price_factor: float = 1
@@ -57,7 +63,13 @@ class Faults:
 SOUND = Faults()
 
 
-def write_customers(inbox: Path, seed: int = SEED) -> Path:
+def newcomer(day: date) -> str:
+    """The id of a customer who first orders on that day."""
+    return f"N{day:%Y%m%d}"
+
+
+def write_customers(inbox: Path, seed: int = SEED, newcomers: Mapping[str, str] | None = None) -> Path:
+    """`newcomers` gives the segment of each customer besides the usual ones."""
     random, numbers = np.random.default_rng(seed), np.arange(CUSTOMERS)
     customers = {
         "customer_id": _code("C", numbers, 6),
@@ -65,14 +77,19 @@ def write_customers(inbox: Path, seed: int = SEED) -> Path:
         "customer_since": np.datetime64("2018-01-01") + random.integers(0, 2500, CUSTOMERS),
         "Tel. no": pc.if_else(random.random(CUSTOMERS) < 0.99, _code("+49 30 23125 ", numbers, 5), None),
     }
-    return _write(inbox / CUSTOMERS_FILE, [pa.table(customers)])
+    added = (
+        pa.table(dict(zip(customers, ([name], [segment], ["2026-06-01"], [""]), strict=True)))
+        for name, segment in (newcomers or {}).items()
+    )
+    return _write(inbox / CUSTOMERS_FILE, [pa.table(customers), *added])
 
 
 def write_orders(
     inbox: Path, day: date, orders: int = ORDERS_A_DAY, faults: Faults = SOUND, seed: int = SEED
 ) -> list[Path]:
     """Write the ERP's file and the web shop's. Memory does not grow with `orders`."""
-    if orders < max(faults.bad_emails, faults.short_postal_codes, 0):
+    counts = faults.bad_emails, faults.short_postal_codes, faults.missing_customers, faults.wrong_amounts
+    if orders < max(*counts, faults.newcomer_orders, 0):
         raise ValueError(f"{orders:,} orders are too few for {faults}")
 
     def chunks(first: int, end: int) -> Iterator[pa.Table]:
@@ -98,17 +115,18 @@ def _orders(random: np.random.Generator, day: date, numbers: Integers, total: in
     short = _spread(numbers, total, faults.short_postal_codes)
     bad_email = _spread(numbers, total, faults.bad_emails)
     email = _joined(_code("customer", customer, 1), pc.if_else(bad_email, ".", "@"), "example.com")
+    known = pc.if_else(_spread(numbers, total, faults.newcomer_orders), newcomer(day), _code("C", customer, 6))
     return pa.table(
         {
             "order_id": _code(f"{day:%Y%m%d}-", numbers + 1, 7),
-            "customer_id": _code("C", customer, 6),
+            "customer_id": pc.if_else(_spread(numbers, total, faults.missing_customers), None, known),
             "ordered_at": ordered_at,
             "updated_at": ordered_at + random.integers(0, 3600, size),
             "status": _pick(random, ["paid", "shipped"], size),
             "sku": _code("SKU-", article + 1, 3),
             "quantity": quantity,
             "unit_price": _euros(cents),
-            "amount": _euros(cents * quantity),
+            "amount": _euros(cents * quantity + 100 * _spread(numbers, total, faults.wrong_amounts)),
             "currency": pa.repeat("EUR", size),
             "country": pc.take(["DE", "ES", "FR", "IT"], customer % 4),
             "postal_code": pc.if_else(short, _code("", 1000 + postal_code % 9000, 4), _code("", postal_code, 5)),

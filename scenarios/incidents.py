@@ -5,11 +5,11 @@ from decimal import Decimal
 
 from medallion_lab.defs import forms
 from medallion_scenarios.generator import Faults
-from medallion_scenarios.lab import OPERATOR, Lab, in_words
+from medallion_scenarios.lab import Lab, in_words
 
-PUBLISHED, HELD_BACK = 0, 3
 BAD_EMAILS = 3
 BAD_POSTAL_CODES = 847
+POSTAL_RULE = "postal_code_format"
 PRICE_FACTOR = 0.25
 
 
@@ -18,7 +18,7 @@ def ordinary_day(lab: Lab) -> str:
     day = lab.ledger.next_day()
     lab.tell(f"The ERP and the web shop send the {lab.orders:,} orders of {day}. Nothing is wrong with them.")
     lab.deliver(day)
-    _publish(lab, forms.RunForm(), day, lab.orders)
+    lab.publish(forms.RunForm(), day, lab.orders)
     lab.expect_incidents()
     lab.expect_statuses("success", "ok", "published")
     return f"{lab.orders:,} orders published, {_millions(lab.ledger.published(day)[1])}"
@@ -32,40 +32,46 @@ def bad_optional_field(lab: Lab) -> str:
         "The field is optional and its rule a warning: no reason to keep revenue waiting."
     )
     lab.deliver(day, Faults(bad_emails=BAD_EMAILS))
-    _publish(lab, forms.RunForm(), day, lab.orders)
+    lab.publish(forms.RunForm(), day, lab.orders)
     lab.expect("the tagged rows", lab.ledger.silver(day).tagged, BAD_EMAILS)
     lab.expect("the logged failures of email_format", lab.ledger.failed_rows("email_format", day), BAD_EMAILS)
     lab.expect_statuses("success", "warning", "published")
     return f"{BAD_EMAILS} tagged and logged, all published"
 
 
-def invalid_postal_codes(lab: Lab) -> str:
+def postal_codes_left_to_fix(lab: Lab) -> str:
+    day = _quarantine_postal_codes(lab)
+    lab.tell(f"Your turn: fix the orders of {day} that fail {POSTAL_RULE}, and replay that partition.")
+    return f"{BAD_POSTAL_CODES} quarantined, for you to fix"
+
+
+def _quarantine_postal_codes(lab: Lab) -> date:
     lab.mend()
-    day, sound, rule = lab.ledger.next_day(), lab.orders - BAD_POSTAL_CODES, "postal_code_format"
+    day, sound = lab.ledger.next_day(), lab.orders - BAD_POSTAL_CODES
     lab.tell(
         f"On {day}, {BAD_POSTAL_CODES} postal codes have lost their leading zero: 01067 arrives as 1067. "
         f"That rule is an error: those orders must wait, and the other {sound:,} must not."
     )
     lab.deliver(day, Faults(short_postal_codes=BAD_POSTAL_CODES))
-    _publish(lab, forms.RunForm(), day, sound)
+    lab.publish(forms.RunForm(), day, sound)
     lab.expect("the day's records", lab.ledger.states(day), {"accepted": sound, "quarantined": BAD_POSTAL_CODES})
-    lab.expect_incidents(rule)
+    lab.expect_incidents(POSTAL_RULE)
     lab.expect_statuses("success", "error", "published")
+    return day
 
+
+def invalid_postal_codes(lab: Lab) -> str:
+    day = _quarantine_postal_codes(lab)
     lab.tell("An operator puts the zero back, on record and without touching Bronze, and replays only those orders.")
-    lab.perform(
-        forms.Fix(
-            dataset="orders",
-            partition=str(day),
-            rule=rule,
-            where="length(postal_code) = 4",
-            set={},
-            set_sql={"postal_code": "'0' || postal_code"},
-            reason="The export lost a leading zero",
-            by=OPERATOR,
-        )
+    lab.fix(
+        dataset="orders",
+        partition=str(day),
+        rule=POSTAL_RULE,
+        where="length(postal_code) = 4",
+        set_sql={"postal_code": "'0' || postal_code"},
+        reason="The export lost a leading zero",
     )
-    _publish(lab, forms.Replay(dataset="orders", partition=str(day)), day, lab.orders)
+    lab.publish(forms.Replay(dataset="orders", partition=str(day)), day, lab.orders)
     lab.expect("the day's records", lab.ledger.states(day), {"accepted": lab.orders})
     lab.expect_incidents()
     lab.expect_statuses("success", "ok", "published")
@@ -80,7 +86,7 @@ def dropped_column(lab: Lab) -> str:
         "No record can be trusted: the whole day must stop before Silver."
     )
     lab.deliver(day, Faults(erp_drops="customer_id"))
-    _hold_back(lab, day, "columns_present")
+    lab.hold_back(day, "columns_present")
     lab.expect("the blocked days", in_words(lab.ledger.blocked_days()), str(day))
     lab.expect("the day's rows in Silver", lab.ledger.silver(day).rows, 0)
     lab.expect("the latest Gold candidate", lab.ledger.latest_release().candidate_id, before)
@@ -90,7 +96,7 @@ def dropped_column(lab: Lab) -> str:
 
 def revenue_collapse(lab: Lab) -> str:
     blocked = lab.ledger.blocked_days()
-    if len(blocked) == 1 and blocked == lab.ledger.troubled_days():
+    if len(blocked) == 1 and lab.ledger.open_incidents() == ["columns_present"]:
         day = blocked[0]
         opening = f"The sources send {day} again, with every column, but now"
     else:
@@ -102,7 +108,7 @@ def revenue_collapse(lab: Lab) -> str:
         "Each order is valid and adds up, so Gold will build. Only certification can see what is wrong."
     )
     lab.deliver(day, Faults(price_factor=PRICE_FACTOR))
-    _hold_back(lab, day, "revenue_stable")
+    lab.hold_back(day, "revenue_stable")
     lab.expect("the day's records", lab.ledger.states(day), {"accepted": lab.orders})
     lab.expect("the rejected days", in_words(lab.ledger.rejected_days()), str(day))
     lab.expect_statuses("success", "critical", "blocked")
@@ -117,29 +123,13 @@ def corrected_data(lab: Lab) -> str:
     lab.tell(
         f"The sources send {in_words(days)} again, corrected. The new files replace the old, which stay in Bronze."
     )
-    for day in days:
-        lab.deliver(day)
-    _publish(lab, forms.RunForm(), days[-1], lab.orders)
+    lab.resend(days)
+    lab.publish(forms.RunForm(), days[-1], lab.orders)
     revenue = lab.ledger.published(days[-1])[1]
     lab.expect("the day's revenue", "as usual" if lab.is_usual(revenue) else revenue, "as usual")
     lab.expect_incidents()
     lab.expect_statuses("success", "ok", "published")
     return f"{_millions(revenue)} certified, incident closed"
-
-
-def _publish(lab: Lab, form: forms.Form, day: date, orders: int) -> None:
-    version = lab.ledger.next_version()
-    lab.expect("the exit code", lab.perform(form), PUBLISHED)
-    lab.expect("the served version", lab.ledger.version(), version)
-    lab.expect_published(day, orders)
-
-
-def _hold_back(lab: Lab, day: date, rule: str) -> None:
-    version, published = lab.ledger.version(), lab.ledger.published(day)
-    lab.expect("the exit code", lab.run(), HELD_BACK)
-    lab.expect("the served version", lab.ledger.version(), version)
-    lab.expect(f"the published orders and revenue of {day}", lab.ledger.published(day), published)
-    lab.expect(f"the incident for {rule}", "open" if rule in lab.ledger.open_incidents() else "absent", "open")
 
 
 def _millions(euros: Decimal) -> str:

@@ -1,11 +1,14 @@
 """All that a scenario can do: write source files, act as an operator, and check what the ledger says."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
+from pathlib import Path
+from typing import Any
 
+from medallion_lab.contract.rules import Builtin
 from medallion_lab.defs import forms
 from medallion_lab.defs.operator import Operator
 from medallion_lab.errors import MedallionError
@@ -16,7 +19,9 @@ from medallion_scenarios.generator import SOUND, Faults
 from medallion_scenarios.readings import Readings
 
 STATUSES = ("technical", "quality", "publication")
+PUBLISHED, STOPPED, HELD_BACK = 0, 1, 3
 OPERATOR = "lab"
+SOUND_SEGMENT = "business"
 TOLERANCE = Decimal("0.02")
 
 
@@ -39,14 +44,29 @@ class Lab:
     def usual_revenue(self) -> Decimal:
         return Decimal(self.orders * generator.AVERAGE_ORDER)
 
+    @property
+    def inbox(self) -> Path:
+        return self.operator.product.folder / "inbox"
+
     def tell(self, message: str) -> None:
         self.listener.note("info", message)
 
-    def deliver(self, day: date, faults: Faults = SOUND) -> None:
-        inbox = self.operator.product.folder / "inbox"
-        if not (inbox / generator.CUSTOMERS_FILE).exists():
-            generator.write_customers(inbox)
-        generator.write_orders(inbox, day, self.orders, faults)
+    def deliver(self, day: date, faults: Faults = SOUND) -> list[Path]:
+        if not (self.inbox / generator.CUSTOMERS_FILE).exists():
+            self.deliver_customers({})
+        return generator.write_orders(self.inbox, day, self.orders, faults)
+
+    def deliver_customers(self, newcomers: Mapping[str, str]) -> None:
+        """The newcomers of earlier scenarios stay on the list, corrected."""
+        earlier = dict.fromkeys(self.ledger.rejected_customers(), SOUND_SEGMENT)
+        generator.write_customers(self.inbox, newcomers={**earlier, **newcomers})
+
+    def resend(self, days: Sequence[date]) -> None:
+        """The sources send these days without faults, and the customers too if one of them is set aside."""
+        if "quarantined" in self.ledger.rejected_customers().values():
+            self.deliver_customers({})
+        for day in days:
+            self.deliver(day)
 
     def perform(self, form: forms.Form) -> int:
         """Show the command that stands for `form`, carry it out, and give its exit code."""
@@ -58,6 +78,24 @@ class Lab:
 
     def run(self) -> int:
         return self.perform(forms.RunForm())
+
+    def fix(self, **fields: Any) -> None:
+        self.perform(forms.Fix(by=OPERATOR, **fields))
+
+    def publish(self, form: forms.Form, day: date, orders: int) -> None:
+        """Perform `form`, and expect a new version with so many orders on that day."""
+        version = self.ledger.next_version()
+        self.expect("the exit code", self.perform(form), PUBLISHED)
+        self.expect("the served version", self.ledger.version(), version)
+        self.expect_published(day, orders)
+
+    def hold_back(self, day: date, rule: str, exit_code: int = HELD_BACK) -> None:
+        """Run, and expect `rule` to keep that day from consumers."""
+        version, published = self.ledger.version(), self.ledger.published(day)
+        self.expect("the exit code", self.run(), exit_code)
+        self.expect("the served version", self.ledger.version(), version)
+        self.expect(f"the published orders and revenue of {day}", self.ledger.published(day), published)
+        self.expect(f"the incident for {rule}", "open" if rule in self.ledger.open_incidents() else "absent", "open")
 
     def expect(self, what: str, found: object, wanted: object) -> None:
         if found != wanted:
@@ -83,10 +121,11 @@ class Lab:
     def catch_up(self) -> None:
         """Finish what an interrupted command left undone, and end a rollback's pin."""
         status = self.ledger.status()
+        failed = status["technical"] in ("failure", "crashed") and Builtin.AVAILABLE not in self.ledger.open_incidents()
         if status["publication"] == "pinned":
             self.tell("First, end the rollback that keeps new versions from being published.")
             self.perform(forms.Resume(reason="The next scenario has to publish", by=OPERATOR))
-        elif status["backlog"] or status["publication"] == "pending" or status["technical"] in ("failure", "crashed"):
+        elif status["backlog"] or status["publication"] == "pending" or failed:
             self.tell("First, finish the run that did not end.")
             self.run()
 
@@ -105,9 +144,8 @@ class Lab:
             self._publish([day])
 
     def _publish(self, days: Sequence[date]) -> None:
-        for day in days:
-            self.deliver(day)
-        self.expect("the exit code of the preparing run", self.run(), 0)
+        self.resend(days)
+        self.expect("the exit code of the preparing run", self.run(), PUBLISHED)
 
 
 def in_words(days: Sequence[date]) -> str:

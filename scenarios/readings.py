@@ -91,6 +91,23 @@ class Readings:
         )
         return failed
 
+    def retries(self) -> int:
+        """How often the last run to ask the sources tried one again."""
+        query = (
+            "select count(*) from medallion.journal where kind = 'retry' and run_id = ("
+            " select run_id from medallion.dq_events where pipeline = {product} and layer = 'bronze'"
+            " order by id desc limit 1)"
+        )
+        return int(self.db.value(query, product=PRODUCT))
+
+    def rejected_customers(self) -> dict[str, str]:
+        """The state now of each customer who was ever set aside."""
+        query = (
+            "select distinct on (1) payload ->> 'customer_id', state from medallion.quarantine"
+            " where product = {product} and dataset = 'customers' order by 1, delivery_id desc"
+        )
+        return dict(self.db.rows(query, product=PRODUCT))
+
     def open_incidents(self) -> list[str]:
         """By the name of their rule."""
         return [incident["rule"] for incident in self.status()["incidents"]]

@@ -39,7 +39,7 @@ def demo() -> None:
 @click.command()
 @click.argument("numbers", nargs=-1, required=True, metavar="N...")
 def scenario(numbers: tuple[str, ...]) -> None:
-    """Play some of the lab's incidents, such as 3, or 04 05 06."""
+    """Play some of the lab's incidents (01 to 06) and drills (07 to 10), such as 3, or 04 05 06."""
     from medallion_scenarios.catalog import find
 
     _play([find(number) for number in numbers])

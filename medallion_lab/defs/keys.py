@@ -8,6 +8,8 @@ from medallion_lab.contract.model import Dataset, GoldTable, Product, fingerprin
 from medallion_lab.contract.rules import Rule
 
 CERTIFIED = "certified"
+STEP = "form"
+INTAKE, CERTIFIER = "intake", "certifier"
 
 
 def asset_key(product: Product, layer: str, table: str) -> dg.AssetKey:
@@ -16,6 +18,11 @@ def asset_key(product: Product, layer: str, table: str) -> dg.AssetKey:
 
 def job_name(product: Product, verb: str) -> str:
     return f"{product.name}_{verb}"
+
+
+def sensor_lock(sensor: str) -> str:
+    """A sensor's runs take this lock, so whoever holds it makes them wait."""
+    return f"sensor:{sensor}"
 
 
 def partitions_name(product: Product) -> str:

@@ -1,8 +1,9 @@
 """Launch a product's jobs in this process, as the commands and the scenarios do."""
 
+import time
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,9 +11,11 @@ import dagster as dg
 
 from medallion_lab.contract.model import Product
 from medallion_lab.defs.assets import certification_job, pipeline_assets, pipeline_job, published_assets
+from medallion_lab.defs.blocked import QUIET
 from medallion_lab.defs.forms import Form, RunForm
 from medallion_lab.defs.instance import open_instance
 from medallion_lab.defs.jobs import STEP, on_record, verb_job
+from medallion_lab.defs.keys import CERTIFIER, INTAKE, job_name, sensor_lock
 from medallion_lab.defs.step import CALLER, Caller
 from medallion_lab.errors import MedallionError
 from medallion_lab.ledger import open_ledger
@@ -24,9 +27,9 @@ from medallion_lab.sources.failures import SourceError
 from medallion_lab.warehouse import releases
 from medallion_lab.warehouse.db import Db
 
-QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 # Lets the UI find these runs under the job of the same name.
 LOCATION_TAGS = {".dagster/repository": "__repository__@medallion_lab"}
+POLL, LONGEST_CERTIFICATION = 0.5, 600
 
 
 @dataclass
@@ -36,6 +39,8 @@ class Operator:
     listener: Listener
     db: Db
     instance: dg.DagsterInstance
+    certifies: bool = True
+    """Otherwise it leaves certification to the sensor, and waits."""
 
     def perform(self, form: Form) -> Outcome:
         """Raises `MedallionError`. A stopped source is in the outcome instead, since the rest of the run counts."""
@@ -48,9 +53,28 @@ class Operator:
                 self._launch(form)
             except SourceError:
                 stopped = True
-            if form.publishes and self.awaits_certification():
+            if form.publishes and not self.certifies:
+                self._await_sensor()
+            elif form.publishes and self.awaits_certification():
                 self.certify()
             return outcome(self.db, self.product, source_stopped=stopped)
+
+    @contextmanager
+    def undisturbed(self) -> Iterator[None]:
+        """Meanwhile, a run that a sensor launches for work that this operator does itself waits."""
+        with ExitStack() as locks:
+            for sensor in (INTAKE, CERTIFIER) if self.certifies else (INTAKE,):
+                name = sensor_lock(job_name(self.product, sensor))
+                locks.enter_context(self.db.lock(name, lambda: self.listener.progress("Waiting for a sensor's run")))
+            yield
+
+    def require_sensor(self) -> None:
+        name = job_name(self.product, CERTIFIER)
+        states = [state for state in self.instance.all_instigator_state() if state.instigator_name == name]
+        if states and not any(state.is_running for state in states):
+            raise MedallionError(
+                f"The sensor {name} is off, so nothing gets certified. Turn it on under Automation, and launch again."
+            )
 
     def awaits_certification(self) -> bool:
         candidate = releases.latest_candidate(self.db, self.product.name)
@@ -59,6 +83,21 @@ class Operator:
     def certify(self) -> None:
         assets = published_assets(self.product)
         self._execute(_resolved(certification_job(self.product, assets), assets), {}, None)
+
+    def _await_sensor(self) -> None:
+        name, deadline = job_name(self.product, CERTIFIER), time.monotonic() + LONGEST_CERTIFICATION
+        if self.awaits_certification():
+            self.listener.note("info", f"Waiting for the sensor {name} to launch the certification.")
+        while self.awaits_certification():
+            self.require_sensor()
+            if time.monotonic() > deadline:
+                raise MedallionError(
+                    f"The sensor {name} has certified nothing in {LONGEST_CERTIFICATION} s. "
+                    "See whether the daemon runs, under Deployment, and whether a run is queued, under Runs."
+                )
+            time.sleep(POLL)
+        with self.db.lock(sensor_lock(name)):
+            pass  # The sensor's run has closed its incidents and reported its checks.
 
     def _launch(self, form: Form) -> None:
         if isinstance(form, RunForm):
@@ -80,7 +119,8 @@ class Operator:
         if caller.error:
             raise caller.error
         if not result.success:
-            causes = [e.step_failure_data.error for e in result.all_events if e.is_step_failure]
+            failures = (e.event_specific_data for e in result.all_events if e.is_failure)
+            causes = [getattr(failure, "error", None) for failure in failures]
             words = " ".join((c.cause or c).message.strip() for c in causes if c) or "it was interrupted"
             raise MedallionError(f"The Dagster run {result.run_id} failed: {words}\nTo do the rest:  medallion run")
 

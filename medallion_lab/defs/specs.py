@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import dagster as dg
 
 from medallion_lab.contract.model import Dataset, GoldTable, Product
+from medallion_lab.contract.rules import Rule
 from medallion_lab.defs.keys import CERTIFIED, asset_key, check_keys, is_partitioned, partitions_name
 from medallion_lab.defs.markdown import plain
 
@@ -47,11 +48,21 @@ def rule_checks(product: Product) -> list[dg.AssetCheckSpec]:
             key.name,
             asset=key.asset_key,
             description=plain(
-                f"{rule.spec.description or rule.expected} ({rule.severity}: {rule.action}; owner {rule.owner})"
+                f"Expected: {(rule.spec.description or rule.expected).rstrip('.')}. "
+                f"If not ({rule.severity}), {_consequence(key.asset_key.path[1], rule)}. Owner: {rule.owner}."
             ),
         )
         for key, rule in check_keys(product).items()
     ]
+
+
+def _consequence(layer: str, rule: Rule) -> str:
+    if rule.observes:
+        return "that is logged, and the data goes on"
+    if layer == "silver" and rule.action == "isolate":
+        return f"the record is {'held' if rule.kind == 'references' else 'quarantined'}, and the rest goes on"
+    stopped = {"bronze": "publication", "silver": "the partition", "gold": "the candidate"}[layer]
+    return f"the pipeline itself blocks {stopped}, though Dagster calls this check non-blocking"
 
 
 def certification_checks(product: Product) -> list[dg.AssetCheckSpec]:
@@ -67,9 +78,9 @@ def _spec(
     return dg.AssetSpec(
         asset_key(product, layer, table.name),
         deps=deps,
-        description=plain(" ".join(filter(None, [table.spec.description, words]))),
+        description=plain(" ".join(filter(None, [f"{layer.title()}.", table.spec.description, words]))),
         group_name=product.name,
-        kinds={"gold", "postgres"} if layer == "published" else {layer},
+        kinds={layer, "postgres"} if layer == "published" else {layer},
         owners=[_owner(table.owner)],
         skippable=True,
     )

@@ -1,7 +1,8 @@
 """The one way in which a Dagster step calls a verb."""
 
 import logging
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
@@ -9,8 +10,9 @@ import dagster as dg
 
 from medallion_lab.contract.load import load_product
 from medallion_lab.contract.model import Product
-from medallion_lab.defs.events import evaluations, materializations
-from medallion_lab.defs.keys import partitions_name
+from medallion_lab.defs.blocked import show_as_failed
+from medallion_lab.defs.events import BLOCKED, evaluations, materializations
+from medallion_lab.defs.keys import partitions_name, sensor_lock
 from medallion_lab.errors import MedallionError, UsageError
 from medallion_lab.ledger import open_ledger
 from medallion_lab.pipeline.run import Listener, Run
@@ -60,15 +62,16 @@ def perform(
         product = caller.product if caller else load_product(defined.file)
         settings = caller.settings if caller else Settings.from_env(product.folder)
         listener = StepListener(context.log, caller.listener if caller else Listener())
-        try:
-            with open_run(product, settings, context.run_id, verb, parameters, listener) as run:
-                work(run)
-        except UsageError:
-            raise
-        except MedallionError:
-            _report(context, product, settings, launched, after_failure=True)
-            raise
-        _report(context, product, settings, launched, after_failure=False)
+        with _sensors_turn(context, settings):
+            try:
+                with open_run(product, settings, context.run_id, verb, parameters, listener) as run:
+                    work(run)
+            except UsageError:
+                raise
+            except MedallionError:
+                _report(context, product, settings, launched, after_failure=True)
+                raise
+            _report(context, product, settings, launched, after_failure=False)
     except Exception as error:
         failure = error if isinstance(error, MedallionError) else explained(error, defined)
         if caller:
@@ -77,6 +80,15 @@ def perform(
         return
     # Outside the handler, so that Dagster stores no chain of exceptions, which may quote a value.
     raise dg.Failure(str(failure), allow_retries=False)
+
+
+@contextmanager
+def _sensors_turn(context: dg.OpExecutionContext, settings: Settings) -> Iterator[None]:
+    if not (sensor := context.run.tags.get("dagster/sensor_name")):
+        yield
+        return
+    with open_ledger(settings) as db, db.lock(sensor_lock(sensor), lambda: context.log.info("Waiting for its turn")):
+        yield
 
 
 def _report(
@@ -99,3 +111,6 @@ def _report(
         context.instance.add_dynamic_partitions(partitions_name(product), keys)
     for event in (*events, *checks):
         context.log_event(event)  # type: ignore[arg-type]  # It takes evaluations too.
+    for event in events:
+        if isinstance(event, dg.AssetObservation) and event.tags.get(BLOCKED):
+            show_as_failed(context.instance, product, event)
