@@ -4,13 +4,17 @@ BIN := .venv/bin
 UV := $(BIN)/uv
 UV_PIN := uv==0.14.0
 
-.PHONY: demo up down test lint format install pins
+.PHONY: demo up down password medallion test lint format install pins dashboards
 
 demo: install
 	@$(BIN)/medallion demo
 
-up down: install
-	@$(BIN)/medallion $@
+up down password:
+	@compose/stack $@
+
+# A command against the stack that `make up` started:  make medallion ARGS=status
+medallion:
+	@compose/stack medallion $(ARGS)
 
 test: install
 	$(BIN)/pytest -n 2 $(ARGS)
@@ -24,6 +28,9 @@ lint: install
 format: install
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+
+dashboards: install
+	$(BIN)/python -m grafana.boards
 
 install: .venv/installed
 
