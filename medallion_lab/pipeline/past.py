@@ -21,7 +21,7 @@ from medallion_lab.warehouse.store import Store
 
 
 def outdated_past(dataset: Dataset, standing: Standing, decided: Sequence[Row]) -> list[Delivery]:
-    """Newest first, since each is compared with those after it."""
+    """Those to forget; then the others, newest first, since each is compared with those after it."""
     stamp, live = past_stamp(dataset, standing, decided), set(standing.live_ids)
     found = [
         d
@@ -29,7 +29,7 @@ def outdated_past(dataset: Dataset, standing: Standing, decided: Sequence[Row]) 
         if d.loaded != "live" and d.id not in live
         if (d.stamp != stamp if d.id in standing.remembered else d.loaded)
     ]
-    return sorted(found, key=lambda delivery: delivery.position, reverse=True)
+    return sorted(found, key=lambda d: (d.id not in standing.remembered, d.position), reverse=True)
 
 
 def restore_past(run: Run, dataset: Dataset, standing: Standing, delivery: Delivery, decided: Sequence[Row]) -> None:
@@ -71,8 +71,11 @@ def _reload(run: Run, change: Change, standing: Standing, delivery: Delivery) ->
     parcel = from_bronze(dataset, delivery, records)
     parcel.absent |= set(records.missing)
     patches = decisions.patches(run.db, [d.id for d in standing.history if d.source == delivery.source])
+    # Under `unique`, later snapshots have kept what they took for first appearances.
+    past = standing.remembered.difference(standing.live_ids) if change.store.unique else ()
+    later = [d.id for d in standing.history if d.id in past and d.loaded != "live" and d.position > delivery.position]
     while True:
         with suppress(RespeltError), run.db.transaction():
             pour(run, change, PartitionGate(run.engine, dataset, patches), [parcel], listing=False)
-            change.retire([delivery.id])
+            change.retire([delivery.id, *later])
             return

@@ -128,11 +128,20 @@ class Change:
 
     def retire(self, past: Sequence[int]) -> None:
         """Of past snapshots, keep only the rows that later ones changed or lack. Call it after `received`."""
-        if past:
-            self.db.execute("analyze {touched}", **self._parts)
-            new_cells = joined(Name("n", name) for name in self.dataset.columns)
-            self._delete("compact", past=list(past), new_cells=new_cells, same_key=self.store.same_key("n", "r"))
-            self._touch(_rows_of(past))
+        if not past:
+            return
+        spec = self.dataset.spec
+        versions = [self.store.cell(alias, spec.version) for alias in "or"] if spec.version else []
+        parts = {
+            "later_key": self.store.same_key("n", "r"),
+            "later_cells": joined(Name("n", name) for name in spec.columns),
+            "other_cells": joined(Name("o", name) for name in spec.columns),
+            "same_version": joined(versions, " = ") if versions else True,
+            "any_source": "_source" not in spec.key,
+        }
+        dispensable = compose(SQL["said_before"], **self._parts, **parts) if self.store.unique else True
+        self._delete("compact", past=list(past), dispensable=dispensable, **parts)
+        self._touch(_rows_of(past))
 
     def settle(self, parents: Sequence["Change"] = ()) -> None:
         """`parents` are the changes, already settled, to datasets that this one refers to."""

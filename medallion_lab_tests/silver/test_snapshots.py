@@ -166,6 +166,16 @@ def test_a_fix_that_makes_a_tie_leaves_the_last_sound_row(shop, feed):
     assert (rows(shop), shop.accounts("customers")) == (["a,1"], {"quarantined": 2})
 
 
+def test_a_newcomer_cannot_take_a_unique_value_from_an_unchanged_row(shop, feed):
+    feed.define(columns={"id": TEXT, "tier": INTEGER | {"unique": True}})
+    feed("a,1")
+    feed("a,1", "b,1")
+    feed("b,1", "a,1")
+    reprocess(shop)
+    assert (rows(shop), shop.accounts("customers")) == (["a,1"], {"accepted": 1, "quarantined": 1})
+    assert shop.value("select count(*) from shop_store.silver_1") == 4
+
+
 def test_a_blocked_redelivery_of_a_dated_snapshot_keeps_its_last_rows(shop):
     define(shop, customers=CUSTOMERS | DATED)
     customers(shop, "a,1", day=1)

@@ -28,7 +28,7 @@ class Walk:
         moves = {self.deliver: 10, self.decide: 6, self.undo: 2, self.withdraw: 2, self.change_rule: 1, self.replay: 1}
         (move,) = self.random.choices(list(moves), list(moves.values()))
         dataset = self.random.choice(list(FIELDS))
-        self.log.append((move.__name__, dataset, move(dataset)))
+        self.log.append(f"{move.__name__} {dataset}: {move(dataset)}")
 
     def deliver(self, dataset):
         partition, suffix = f"2026-03-0{self.random.randint(1, 3)}", self.random.choice(["", "", "_b"])

@@ -20,20 +20,33 @@ select _delivery, _state, count(*) from gone group by 1, 2
 
 -- name: compact
 -- A past snapshot's row says nothing that a later one does not, if that has the same row and neither has a rival.
-with gone as (
-    delete from {table} r using medallion.deliveries d
-    where d.id = r._delivery and r._delivery = any ({past}) and (r._verdict not in ('accepted', 'deleted') or exists (
-        select from {table} n join medallion.deliveries later on later.id = n._delivery
-        where {same_key} and later.source = d.source and n._verdict = r._verdict
-          and (later.loaded = 'live' or (later.partition, later.id) > (d.partition, d.id))
-          and row({new_cells}) is not distinct from row({cells})
-          and (n._state <> 'quarantined' or n._faults && {isolating})
-          and (r._state <> 'quarantined' or r._faults && {isolating})
-          and not exists (select from {touched} t where {touched_key})
-    ))
+with repeated as materialized (
+    select r.ctid as place
+    from {table} r join medallion.deliveries d on d.id = r._delivery
+    join {table} n on {later_key} and n._verdict = r._verdict and row({later_cells}) is not distinct from row({cells})
+    join medallion.deliveries nd on nd.id = n._delivery and nd.source = d.source
+    where r._delivery = any ({past}) and r._verdict in ('accepted', 'deleted') and {dispensable}
+      and (nd.loaded = 'live' or (nd.partition, nd.id) > (d.partition, d.id))
+      and not exists (
+          select from {table} o join medallion.deliveries od on od.id = o._delivery
+          where {same_key} and {same_version} and o._verdict in ('accepted', 'deleted')
+            and row({other_cells}) is distinct from row({cells})
+            and (od.id in (d.id, nd.id) or (od.loaded = 'live' and nd.loaded = 'live' and od.partition = nd.partition
+                                            and ({any_source} or od.source = d.source))))
+), gone as (
+    delete from {table} r where r.ctid = any (array(
+        select place from repeated union all
+        select r.ctid from {table} r where r._delivery = any ({past}) and r._verdict not in ('accepted', 'deleted')))
     returning r._delivery, r._state
 )
 select _delivery, _state, count(*) from gone group by 1, 2
+
+-- name: said_before
+-- `unique` asks since when a key has had a value, so a row's first appearance is kept.
+exists (
+    select from {table} o join medallion.deliveries od on od.id = o._delivery
+    where {same_key} and o._verdict = r._verdict and row({other_cells}) is not distinct from row({cells})
+      and od.source = d.source and od.loaded = 'past' and (od.partition, od.id) < (d.partition, d.id))
 
 -- name: touch
 insert into {touched} select {traced} from {table} r where {which}
@@ -72,14 +85,18 @@ analyze pg_temp._orphans;
 select exists (select from pg_temp._orphans)
 
 -- name: repeats_a_value
--- The row that has had a value since the earliest partition keeps it, unless another has had it as long.
+-- The row that has had a value since the earliest partition or snapshot keeps it, unless another has had it as long.
+-- A loser's past snapshots lose the value with it.
 r.ctid = any (array(
-    select place from (
-        select r.ctid as place, count(*) over (partition by {cell} order by coalesce((
-            select min(od.partition) from {table} o join medallion.deliveries od on od.id = o._delivery
-            where {same_key} and o.{column} = r.{column} and o._verdict = 'accepted'
-        ), d.partition)) as claims
+    with ranked as (
+        select r.ctid as place, count(*) over (
+            partition by {cell} order by coalesce(since.partition, d.partition), since.past) as claims
         from {table} r join medallion.deliveries d on d.id = r._delivery
+        left join lateral (
+            select od.partition, case when od.loaded = 'past' then od.id end as past
+            from {table} o join medallion.deliveries od on od.id = o._delivery
+            where {same_key} and o.{column} = r.{column} and o._verdict = 'accepted' order by 1, 2 limit 1
+        ) since on true
         where r._state = 'accepted' and {cell} in (
             select {cell} from {table} r
             where r._state = 'accepted' and {cell} in (
@@ -87,7 +104,13 @@ r.ctid = any (array(
                 union all select {cell} from {touched} r
                 union all select {cell} from {table} r where exists (select from {touched} t where {touched_key}))
             group by 1 having count(*) > 1)
-    ) ranked where claims > 1
+    ), losers as (select array(select place from ranked where claims > 1) as places)
+    select unnest(places) from losers
+    union all
+    select o.ctid from {table} r
+    join {table} o on {same_key} and o.{column} = r.{column}
+    join medallion.deliveries od on od.id = o._delivery and od.loaded = 'past'
+    where r.ctid = any ((select places from losers)::tid[])
 ))
 
 -- name: decide_by_key
