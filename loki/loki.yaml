@@ -30,12 +30,10 @@ schema_config:
 ingester:
   # A line may be half of this older than its stream's newest, as those of a long transaction are.
   max_chunk_age: 24h
+  # After an outage, old lines are still in memory. By default, a query of an earlier day would not look there.
+  query_store_max_look_back_period: 2184h
   lifecycler:
     min_ready_duration: 0s
-
-querier:
-  # After an outage, old lines are still in memory. By default, only a query of the last 3 hours would look there.
-  query_ingesters_within: 0s
 
 query_range:
   cache_results: false  # An answer about the past changes when its lines arrive late.

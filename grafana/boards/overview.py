@@ -1,10 +1,11 @@
 from grafana_foundation_sdk.builders.common import VizTextDisplayOptions
+from grafana_foundation_sdk.models.common import BigValueTextMode
 from grafana_foundation_sdk.models.dashboard import Dashboard
 
 from grafana.boards.frame import frame
 from grafana.boards.panels import listing, log, number, phrase, status, trend
 from grafana.boards.queries import logql, promql, sql
-from grafana.boards.styles import COUNT, SEVERITIES, asset, steps, words
+from grafana.boards.styles import COUNT, SEVERITIES, asset, fixed, steps, words
 
 ANSWER = """
     select concat_ws(' ',
@@ -37,6 +38,12 @@ RUNS = """
            extract(epoch from finished_at - started_at) as "Took", id as "Run"
     from medallion.runs where product = $product order by started_at desc limit 50
 """
+DELAY = "medallion_freshness_delay_seconds{product=$product}"
+# A dataset without a limit, such as a list that rarely changes, does not set the pace.
+FRESHNESS = (
+    f'label_replace(max({DELAY} > medallion_freshness_limit_seconds), "state", "stale", "", "") or on () '
+    f'label_replace(max({DELAY} and medallion_freshness_limit_seconds), "state", "fresh", "", "")'
+)
 RUN_STATUSES = "success", "running", "failure", "crashed"
 
 
@@ -76,11 +83,13 @@ def board() -> Dashboard:
         ),
         number(
             "Freshness delay",
-            "The age of the published data, not of what was built. The colours suit a daily product.",
-            promql("max(medallion_freshness_delay_seconds{product=$product})", instant=True),
+            "The age of the published data, not of what was built. It is stale beyond the limit that alerts.",
+            promql(FRESHNESS, "{{state}}", instant=True),
         )
         .unit("s")
-        .thresholds(steps("green", yellow=26 * 3600, red=50 * 3600)),
+        .text_mode(BigValueTextMode.VALUE_AND_NAME)
+        .override_by_name("fresh", fixed("green"))
+        .override_by_name("stale", fixed("red")),
         number(
             "Open incidents",
             "One for each rule that fails, however many records fail it.",
@@ -107,7 +116,7 @@ def board() -> Dashboard:
         trend(
             "Freshness delay over time",
             "It climbs between releases, and keeps climbing while publication is blocked.",
-            promql("max(medallion_freshness_delay_seconds{product=$product})", "delay"),
+            promql(f"max by (dataset) ({DELAY})", "{{dataset}}"),
             "s",
         ),
         trend(

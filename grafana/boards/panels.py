@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
-from grafana_foundation_sdk.builders import barchart, common, dashboard, logs, stat, table, timeseries
+from grafana_foundation_sdk.builders import barchart, common, logs, stat, table, timeseries
 from grafana_foundation_sdk.models import common as model
-from grafana_foundation_sdk.models.dashboard import FieldColorModeId
 
 from grafana.boards.queries import Query, SqlTarget
-from grafana.boards.styles import COLOUR_OF, COLUMNS, Style, coloured_words, steps, style
+from grafana.boards.styles import COLOUR_OF, COLUMNS, Style, coloured_words, fixed, steps, style
 
 P = TypeVar("P", stat.Panel, table.Panel, timeseries.Panel, barchart.Panel, logs.Panel)
 # Silence from Prometheus must not look like good news.
@@ -86,8 +85,7 @@ def bars(title: str, about: str, query: Query, empty: str, *words: str) -> barch
         .tooltip(_tooltip())
     )
     for word in words:
-        colour = dashboard.FieldColor().mode(FieldColorModeId.FIXED).fixed_color(COLOUR_OF[word])
-        panel.override_by_name(word, style({"color": colour.build()}))
+        panel.override_by_name(word, fixed(COLOUR_OF[word]))
     return panel
 
 

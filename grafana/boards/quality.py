@@ -39,7 +39,7 @@ def board() -> Dashboard:
         "Which rules fail, how badly, and since when?",
         number(
             "Lowest pass rate",
-            "That of the table which does worst.",
+            "The share of records that passed the rule which did worst when it last ran.",
             promql("min(medallion_dq_pass_ratio{product=$product})", instant=True),
         )
         .span(6)
@@ -78,7 +78,7 @@ def board() -> Dashboard:
         ).height(10),
         trend(
             "Pass rate",
-            "By table and layer.",
+            "That of each table's worst rule. A rule on a whole table gives 0 or 100%.",
             promql("min by (dataset, layer) (medallion_dq_pass_ratio{product=$product})", "{{dataset}} ({{layer}})"),
             "percentunit",
         ).max(1),

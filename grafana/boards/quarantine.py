@@ -81,7 +81,7 @@ def board() -> Dashboard:
         bars("Why they are set aside", "Records for each open incident.", sql(REASONS), "Nothing is set aside"),
         trend(
             "Quarantine rate",
-            "The quarantined share of each dataset's records.",
+            "The quarantined share of each dataset's newest partition.",
             promql("max by (dataset) (medallion_quarantine_ratio{product=$product})", "{{dataset}}"),
             "percentunit",
         ),

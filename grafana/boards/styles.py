@@ -32,6 +32,10 @@ def steps(base: str, **starts: float) -> dashboard.ThresholdsConfig:
     return dashboard.ThresholdsConfig().mode(model.ThresholdsMode.ABSOLUTE).steps(rungs)
 
 
+def fixed(colour: str) -> Style:
+    return style({"color": model.FieldColor(model.FieldColorModeId.FIXED, colour)})
+
+
 def words(*names: str) -> Style:
     return style({"mappings": coloured_words(*names), "custom.cellOptions": {"type": "color-text"}})
 
