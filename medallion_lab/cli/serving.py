@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from medallion_lab.contract.model import Product
     from medallion_lab.warehouse.db import Db
 
+GRANTS = "grants"
+
 
 @click.command()
 @product_option
@@ -74,6 +76,10 @@ def down() -> None:
 @product_option
 def service(name: str, host: str, code_host: str) -> None:
     """Run one service in the foreground, for a container or a supervisor."""
+    if name == GRANTS:
+        _grant()
+        return
+
     from medallion_lab.defs.instance import fail_orphans, prepare
     from medallion_lab.ledger import open_ledger
     from medallion_lab.stack.services import CODE, PORTS, Layout, services
@@ -85,11 +91,23 @@ def service(name: str, host: str, code_host: str) -> None:
     with open_ledger(settings) as db:
         known = {each.name: each for each in services(layout, prepare(db, settings, layout))}
         if name not in known:
-            raise UsageError(unknown("service", name, known))
+            raise UsageError(unknown("service", name, [*known, GRANTS]))
         if name == CODE:
             fail_orphans(db, settings, product.name)
     os.chdir(layout.workspace.parent)  # Dagster reads a .env in its folder, and imports from there.
     os.execve(known[name].command[0], known[name].command, known[name].full_environment())
+
+
+def _grant() -> None:
+    """Set up the role that Grafana reads the ledger as. It needs no product."""
+    from medallion_lab.ledger import open_ledger
+    from medallion_lab.stack.services import UI_PORT
+    from medallion_lab.warehouse import roles
+
+    ui_url = os.environ.get("MEDALLION_UI_URL") or f"http://127.0.0.1:{UI_PORT.chosen() or UI_PORT.default}"
+    with open_ledger(settings_for(_product_folder())) as db:
+        roles.grant_monitor(db, os.environ.get(roles.PASSWORD_VARIABLE, ""), ui_url.rstrip("/"))
+    say(f"The role {roles.MONITOR} may read what happened, and no record.")
 
 
 def served_product(named: Path | None = None) -> "Product":
