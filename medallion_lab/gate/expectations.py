@@ -1,10 +1,11 @@
 """Great Expectations as the second rule engine. It takes seconds to import, so only a rule that needs it does."""
 
+import json
 import logging
 import os
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cache
 from typing import Any
@@ -20,6 +21,13 @@ from medallion_lab.gate.verdict import Verdict
 from medallion_lab.wording import HIDDEN, listed, unknown
 
 ROW_COUNT_AND_INDEX = {"result_format": "COMPLETE", "return_unexpected_index_query": False}
+# What is kept of a result. The lists of every unexpected row never are, and values only where none is sensitive.
+COUNTS = (
+    *("element_count", "missing_count", "missing_percent", "unexpected_count"),
+    *("unexpected_percent", "unexpected_percent_total", "unexpected_percent_nonmissing"),
+)
+VALUES = ("observed_value", "partial_unexpected_list", "partial_unexpected_counts")
+LONGEST_LIST, LONGEST_TEXT = 20, 200
 
 
 @dataclass(frozen=True)
@@ -28,10 +36,15 @@ class Outcome:
     """The rows that failed, where the expectations name rows."""
     whole: Verdict | None
     """A failure of the table as a whole, or of the rule itself."""
+    results: list[dict[str, Any]] = field(default_factory=list)
+    """Each expectation's result, from which Data Docs can be rendered."""
+
+    def attached_to(self, verdict: Verdict) -> Verdict:
+        return replace(verdict, workings={"results": self.results}) if self.results else verdict
 
 
 @cache
-def _library() -> Any:
+def library() -> Any:
     os.environ["GX_ANALYTICS_ENABLED"] = "false"
     with warnings.catch_warnings(action="ignore"):
         import great_expectations
@@ -42,7 +55,7 @@ def _library() -> Any:
 
 def kinds(rule: Rule) -> list[Any]:
     """The class of each of the rule's expectations. Raises ValueError for a misspelt name or argument."""
-    registry = _library().expectations.registry
+    registry = library().expectations.registry
     known = registry.list_registered_expectation_implementations()
     found = []
     for expectation in rule.expectations:
@@ -93,13 +106,14 @@ def _typed_arguments(name: str, arguments: Mapping[str, Any], type_: ColumnType,
 
 def evaluate(rule: Rule, table: pa.Table, types: Mapping[str, ColumnType], timezone: str, *, hide: bool) -> Outcome:
     positions: set[int] = set()
-    problems = []
+    problems, results = [], []
     try:
         with warnings.catch_warnings(action="ignore"):
             batch = _batch(in_time_zone(table, timezone))
             for expectation in configured(rule, types, timezone):
                 result = batch.validate(expectation, result_format=ROW_COUNT_AND_INDEX)
                 _raise_caught(result.exception_info)
+                results.append(_kept(result, hide=hide))
                 if result.success:
                     continue
                 rows = result.result.get("unexpected_index_list") or []
@@ -113,11 +127,40 @@ def evaluate(rule: Rule, table: pa.Table, types: Mapping[str, ColumnType], timez
     except Exception as error:  # An expectation may raise anything, and must then count as not passed.
         return Outcome([], Verdict.raised(rule, complaint(error, hide_values=hide), table.num_rows))
     whole = Verdict(rule, "failed", listed(problems, 3, "; "), len(positions), table.num_rows) if problems else None
-    return Outcome(sorted(positions), whole)
+    return Outcome(sorted(positions), whole, results)
+
+
+def _kept(result: Any, *, hide: bool) -> dict[str, Any]:
+    found = {key: result.result[key] for key in (*COUNTS, *VALUES) if key in result.result}
+    if hide:
+        found = {key: value if key in COUNTS else HIDDEN for key, value in found.items() if key not in VALUES[1:]}
+    found = json.loads(json.dumps(found, default=_plain, skipkeys=True), parse_constant=str)
+    observed = found.get("observed_value")
+    if isinstance(observed, list | dict) and len(observed) > LONGEST_LIST:
+        found["observed_value"] = listed([str(value) for value in observed])
+    arguments = {key: v for key, v in result.expectation_config.kwargs.items() if key != "batch_id"}
+    return {
+        "success": bool(result.success),
+        "type": result.expectation_config.type,
+        "kwargs": json.loads(json.dumps(arguments, default=_plain), parse_constant=str),
+        "result": _clipped(found),
+    }
+
+
+def _plain(value: Any) -> object:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _clipped(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _clipped(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_clipped(inner) for inner in value[:LONGEST_LIST]]
+    return value[:LONGEST_TEXT] + "…" if isinstance(value, str) and len(value) > LONGEST_TEXT else value
 
 
 def _batch(table: pa.Table) -> Any:
-    context = _library().get_context(mode="ephemeral")
+    context = library().get_context(mode="ephemeral")
     context.variables.progress_bars = {"globally": False}
     return context.data_sources.pandas_default.read_dataframe(to_frame(table, exact=False))
 

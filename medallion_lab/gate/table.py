@@ -1,6 +1,8 @@
 """The gate between a Gold candidate and its certification."""
 
 from collections.abc import Collection, Sequence
+from decimal import Decimal
+from typing import Any
 
 import pyarrow as pa
 
@@ -16,6 +18,7 @@ from medallion_lab.gate.verdict import SAMPLE_SIZE, Verdict
 from medallion_lab.wording import HIDDEN, listed
 
 JUDGED_HERE = ("column", "unique", "check", "metric", "change", "expect", "suite")
+SLICES_SHOWN = 31
 
 
 def needed_columns(engine: Engine, table: GoldTable, columns: Collection[str]) -> list[str]:
@@ -46,7 +49,7 @@ class TableGate:
                 (value,) = one_row(self.engine, f"select {nested(rule.sql)} from candidate")
                 return within_bounds(rule, as_measure(value), self.total, hide=self.table.sensitive)
             if rule.kind == "change":
-                return self._change(rule, judge_slices(rule, self._slices(rule), approved, hide=self.table.sensitive))
+                return self._change(rule, approved)
             return self._expect(rule) if rule.expectations else self._on_rows(rule)
         except EXPRESSION_ERRORS as error:
             return Verdict.raised(rule, complaint(error, hide_values=self.table.sensitive), self.total)
@@ -66,7 +69,8 @@ class TableGate:
         frame = rows.select(inputs(self.engine, rule, self.types))
         outcome = expectations.evaluate(rule, frame, self.types, self.table.timezone, hide=self.table.sensitive)
         first = rows.take(pa.array(outcome.positions[:SAMPLE_SIZE], pa.int64()))
-        return outcome.whole or Verdict.on_rows(rule, len(outcome.positions), self.total, self._sample(first))
+        on_rows = Verdict.on_rows(rule, len(outcome.positions), self.total, self._sample(first))
+        return outcome.attached_to(outcome.whole or on_rows)
 
     def _sample(self, rows: pa.Table) -> list[dict[str, str]]:
         if self.table.sensitive or not self.types:
@@ -87,14 +91,34 @@ class TableGate:
             for name, value, published, in_candidate, in_release in self.engine.execute(query).fetchall()
         ]
 
-    def _change(self, rule: Rule, steps: Sequence[Step]) -> Verdict:
+    def _change(self, rule: Rule, approved: Collection[str]) -> Verdict:
+        slices = self._slices(rule)
+        steps = judge_slices(rule, slices, approved, hide=self.table.sensitive)
         failed = [step for step in steps if not step.passed]
         self.failed_slices[rule.name] = [step.slice for step in failed]
         words = [self._in_words(step) for step in failed or steps[-1:]]
         observed = listed(words, separator="; ") or "no slice differs from the published version"
-        return Verdict(rule, "failed" if failed else "passed", observed, len(failed), len(steps))
+        workings = {} if self.table.sensitive else _figures(rule, slices, steps)
+        return Verdict(rule, "failed" if failed else "passed", observed, len(failed), len(steps), workings=workings)
 
     def _in_words(self, step: Step) -> str:
         if not self.table.spec.slice:
             return step.words
         return f"{self.table.spec.slice} {HIDDEN if self.table.sensitive else step.slice or '(empty)'}: {step.words}"
+
+
+def _figures(rule: Rule, slices: Sequence[Slice], steps: Sequence[Step]) -> dict[str, Any]:
+    """The measure of the latest slices, and of those that were judged: the failed ones, and then the latest."""
+    passed = {step.slice: step.passed for step in steps}
+    judged = {step.slice for step in sorted(steps, key=lambda step: not step.passed)[-SLICES_SHOWN:]}
+
+    def text(value: Decimal | None) -> str | None:
+        return None if value is None else str(value)
+
+    def figure(item: Slice) -> dict[str, Any]:
+        kind = "added" if not item.in_release else "restated" if item.in_candidate else "removed"
+        values = {"value": text(item.value), "published": text(item.published)}
+        return {"slice": item.name, "kind": kind, "passed": passed.get(item.name), **values}
+
+    latest, changes = slices[-SLICES_SHOWN:], [item for item in slices if item.name in judged]
+    return {"measure": rule.sql, "latest": list(map(figure, latest)), "changes": list(map(figure, changes))}

@@ -23,6 +23,8 @@ class Verdict:
     sample: list[dict[str, Any]] = field(default_factory=list)
     whole: bool = True
     """The failure is that of the whole partition or table: it has no row to isolate."""
+    workings: dict[str, Any] = field(default_factory=dict)
+    """How it was reached, for the report: a `change` rule's figures, or Great Expectations' results."""
 
     @classmethod
     def on_rows(cls, rule: Rule, failed: int, total: int, sample: list[dict[str, Any]]) -> "Verdict":
@@ -62,4 +64,5 @@ class Verdict:
             "total_rows": self.total_rows,
             "sample": self.sample,
             "final": self.final,
+            **({"workings": self.workings} if self.workings else {}),
         }

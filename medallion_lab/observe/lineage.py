@@ -1,11 +1,12 @@
 """What feeds what, from source to exposure, read from a product's outline."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from typing import Any, NamedTuple
 
 Outline = Mapping[str, Any]
+KINDS = ("source", "dataset", "gold", "exposure")
 
 
 class Node(NamedTuple):
@@ -19,8 +20,9 @@ class Lineage:
     """A dataset is fed by its sources, and by the datasets that it `references`: they decide which records it holds."""
 
     def __init__(self, outline: Outline) -> None:
-        def tables(names: Iterable[str]) -> list[Node]:
-            return [Node("dataset" if name in outline["datasets"] else "gold", name) for name in names]
+        def table(name: str, reader: str) -> Node:
+            """Where a dataset and a Gold table share a name, SQL reads the first and an exposure the second."""
+            return Node("dataset" if name in outline["datasets"] and reader != "exposure" else "gold", name)
 
         self.feeders: dict[Node, list[Node]] = {}
         self.owners: dict[Node, str] = {}
@@ -29,9 +31,12 @@ class Lineage:
                 node = Node(kind, name)
                 sources = [Node("source", f"{name}/{source}") for source in facts.get("sources", ())]
                 self.feeders |= {source: [] for source in sources}
-                self.feeders[node] = [*sources, *(read for read in tables(facts["reads"]) if read != node)]
+                self.feeders[node] = [*sources, *(table(read, kind) for read in facts["reads"])]
                 self.owners |= dict.fromkeys([*sources, node], facts["owner"])
-        self.nodes = list(TopologicalSorter(self.feeders).static_order())
+        self.depths: dict[Node, int] = {}
+        for node in TopologicalSorter(self.feeders).static_order():
+            self.depths[node] = max((self.depths[feeder] + 1 for feeder in self.feeders[node]), default=0)
+        self.nodes = sorted(self.feeders, key=lambda node: (KINDS.index(node.kind), self.depths[node], node.name))
 
     def upstream(self, *starts: Node) -> list[Node]:
         reached = set(starts)

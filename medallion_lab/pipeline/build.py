@@ -1,6 +1,6 @@
 """Gold: make a candidate from the current Silver, with the evidence that certification will read."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
 
@@ -15,6 +15,7 @@ from medallion_lab.pipeline.review import on_queries
 from medallion_lab.pipeline.run import Run
 from medallion_lab.warehouse import gold, journal, partitions, releases
 from medallion_lab.warehouse.db import Row, compose
+from medallion_lab.warehouse.evidence import keep_dossier
 from medallion_lab.warehouse.silver import stale_rows
 from medallion_lab.warehouse.store import Store
 from medallion_lab.warehouse.transfer import extract
@@ -44,8 +45,10 @@ def build(run: Run) -> None:
                 facts |= _differences(run, candidate, table, served)
                 message = f"{table.name}: built {counted(facts['rows'], 'row')} for candidate {candidate}"
                 run.note("gold", message, dataset=table.name, details={"candidate": candidate, "rows": facts["rows"]})
-            evidence = {"verdicts": verdicts, "same_as": twin and twin.id, "silver": _silver_evidence(run)}
+            accounts = partitions.accounts(db, product.name)
+            evidence = {"verdicts": verdicts, "same_as": twin and twin.id, "silver": _silver_evidence(run, accounts)}
             releases.describe(db, candidate, tables, evidence)
+            keep_dossier(db, product.name, candidate, accounts)
 
 
 def _make(run: Run, candidate: int, table: GoldTable) -> dict[str, Any]:
@@ -119,8 +122,7 @@ def _differences(run: Run, candidate: int, table: GoldTable, served: Row) -> dic
     return {kind: [HIDDEN if hide else row.slice for row in found if row.kind == kind] for kind in kinds}
 
 
-def _silver_evidence(run: Run) -> dict[str, dict[str, int]]:
-    accounts = partitions.accounts(run.db, run.product.name)
+def _silver_evidence(run: Run, accounts: Sequence[Row]) -> dict[str, dict[str, int]]:
     evidence = {}
     for dataset in run.product.datasets.values():
         own = [account for account in accounts if account.dataset == dataset.name]
