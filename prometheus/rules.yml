@@ -22,7 +22,7 @@ groups:
           topk by (product, dataset) (1,
             max without (job, instance) (
               medallion_dataset_info
-              * on (instance, product, dataset) group_left
+              * on (instance, product, dataset) group_left ()
               (medallion_freshness_delay_seconds > medallion_freshness_limit_seconds)
             )
             or (medallion:stale unless on () medallion_ledger_up == 1)
@@ -141,13 +141,17 @@ groups:
 
       - alert: ProductStale
         expr: medallion:stale
-        labels:
-          <<: *identity
-          severity: error
+        labels: {severity: error, gold: "", exposures: ""}
         annotations:
-          <<: *facts
+          affected_gold: "{{ $labels.gold }}"
+          affected_exposures: "{{ $labels.exposures }}"
           summary: "{{ $labels.product }}: the published data of {{ $labels.dataset }} is stale"
+          expected: >-
+            {{ range printf "medallion_freshness_limit_seconds{product=%q, dataset=%q}" $labels.product $labels.dataset
+            | query }}at most {{ .Value | humanizeDuration }} old{{ end }}
           observed: "the newest published delivery is {{ $value | humanizeDuration }} old"
+          served_version: >-
+            {{ range printf "medallion_served_version{product=%q}" $labels.product | query }}{{ .Value }}{{ end }}
           next_step: "Look:  medallion status"
           runbook_url: "{{ $externalURL }}/user/ProductStale.md"
 
