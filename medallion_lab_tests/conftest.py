@@ -13,8 +13,9 @@ from medallion_lab.stack import postgres
 def pytest_configure():
     # Before collection, so that no test or child process can reach the developer's own home or database.
     for name in list(os.environ):
-        if name.startswith(("MEDALLION_", "PG")) or name == "DAGSTER_HOME":
+        if name.startswith(("MEDALLION_", "PG", "AWS_")) or name == "DAGSTER_HOME":
             del os.environ[name]
+    os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 
 def administer(url, *statements):
@@ -50,3 +51,11 @@ def shop(tmp_path, database_url):
     from medallion_lab_tests.shop import Shop
 
     return Shop(tmp_path, database_url)
+
+
+@pytest.fixture(scope="session")
+def s3_options(tmp_path_factory):
+    from medallion_lab_tests.s3 import s3_server
+
+    with s3_server(tmp_path_factory.mktemp("s3")) as options:
+        yield options

@@ -1,18 +1,16 @@
 """From a dataset as written to a `Dataset`."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from medallion_lab.contract.document import Place
-from medallion_lab.contract.model import Dataset, Source
+from medallion_lab.contract.model import Dataset
 from medallion_lab.contract.names import check_columns, check_known, check_name
 from medallion_lab.contract.rules import Builtin, Policy, Rule, check_values, column_rules
+from medallion_lab.contract.sources import resolve_sources
 from medallion_lab.contract.spec import DatasetSpec, ProductSpec, RuleSpec, Severity
 from medallion_lab.contract.written import written_rules
 from medallion_lab.wording import percent
-
-ONLY_SOURCE = "default"
 
 
 def resolve_dataset(name: str, product: ProductSpec, place: Place) -> Dataset:
@@ -20,6 +18,7 @@ def resolve_dataset(name: str, product: ProductSpec, place: Place) -> Dataset:
     check_name(name, place)
     check_columns(spec.columns, place.at("columns"))
     _check_options(spec, place)
+    sources = resolve_sources(spec, product.timezone, place)
     policy = Policy(product.actions, spec.owner or product.owner)
     written = written_rules(spec.rules, policy, product.datasets, place)
     rules = {rule.name: rule for rule in _builtins(spec, policy, place)}
@@ -32,22 +31,7 @@ def resolve_dataset(name: str, product: ProductSpec, place: Place) -> Dataset:
     for rule in rules.values():
         _check_rule(rule, spec, product.datasets)
     parents = {rule.parent[0] for rule in rules.values() if rule.kind == "references"} - {name}
-    return Dataset(name, policy.owner, product.timezone, rules, frozenset(parents), place, spec, _sources(spec, place))
-
-
-def _sources(spec: DatasetSpec, place: Place) -> dict[str, Source]:
-    if bool(spec.source) == bool(spec.sources):
-        place.refuse("give one of `source` and `sources`")
-    sources = {}
-    for name, source in ({ONLY_SOURCE: spec.source} if spec.source else spec.sources).items():
-        at = place.at("source") if spec.source else place.at("sources", name)
-        check_name(name, at)
-        for column in source.headers:
-            check_known("column", column, spec.columns, at.at("from", column))
-        for word in re.findall(r"(?<!\$)\{(.*?)\}", source.files):
-            check_known("placeholder", word, ["date"], at.at("files"))
-        sources[name] = Source(name, source)
-    return sources
+    return Dataset(name, policy.owner, product.timezone, rules, frozenset(parents), place, spec, sources)
 
 
 def _check_options(spec: DatasetSpec, place: Place) -> None:
@@ -75,8 +59,11 @@ def _check_options(spec: DatasetSpec, place: Place) -> None:
 
 def _builtins(spec: DatasetSpec, policy: Policy, place: Place) -> Iterator[Rule]:
     limit = percent(spec.block_above)
+    expected_by = any(source.due for source in filter(None, (spec.source, *spec.sources.values())))
     wanted: list[tuple[Builtin, Severity, str, object]] = [
         (Builtin.AVAILABLE, "critical", "every source answers", True),
+        (Builtin.ON_TIME, "warning", "every source delivers by its `due` time", expected_by),
+        (Builtin.COMPLETE, "critical", "every source that is due has delivered", expected_by),
         (Builtin.READABLE, "critical", "every file can be read in one way", True),
         (Builtin.COLUMNS, "critical", "every column of the contract is there", True),
         (Builtin.EXTRA, "info", "there is no column beyond the contract", True),

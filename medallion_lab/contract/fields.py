@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import Annotated, Any
 from zoneinfo import available_timezones
 
+from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, PlainValidator, WithJsonSchema
 
 from medallion_lab.contract.document import Unquoted
@@ -34,6 +35,14 @@ def _timezone(name: str) -> str:
     if name != "UTC" and name not in available_timezones():
         raise ValueError(unknown("time zone", name, available_timezones()))
     return name
+
+
+def _cron(text: str) -> str:
+    try:
+        CronSim(text, datetime.now(UTC))
+    except CronSimError as error:
+        raise ValueError(f"'{text}' is not a cron line ({str(error).lower()}); write it like \"15 2 * * *\"") from None
+    return text
 
 
 def _encoding(name: str) -> str:
@@ -69,5 +78,6 @@ Type = Annotated[
     ),
 ]
 Timezone = Annotated[str, AfterValidator(_timezone)]
+Cron = Annotated[str, AfterValidator(_cron)]
 Encoding = Annotated[str, AfterValidator(_encoding)]
 Arguments = Annotated[dict[str, Any], BeforeValidator(_literals)]

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from medallion_lab.contract.document import Place
 from medallion_lab.contract.rules import Rule
-from medallion_lab.contract.spec import ColumnSpec, DatasetSpec, GoldSpec, ProductSpec, SourceSpec
+from medallion_lab.contract.sources import Source
+from medallion_lab.contract.spec import ColumnSpec, DatasetSpec, GoldSpec, ProductSpec
 from medallion_lab.errors import UsageError
 from medallion_lab.wording import unknown
 
@@ -17,30 +18,11 @@ Column = ColumnSpec
 
 # These keys change neither a record's verdict nor a Gold row.
 COSMETIC = {"owner", "description"}
-READING_KEYS = {"headers", "nulls", "encoding", "delimiter", "decimal"}
+READING_KEYS = {"headers", "nulls", "encoding", "delimiter", "decimal", "sheet", "format"}
 
 
 def fingerprint(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:16]
-
-
-@dataclass(frozen=True)
-class Source:
-    name: str
-    spec: SourceSpec
-
-    @property
-    def where(self) -> str:
-        """Where its deliveries come from, in words that hold no secret."""
-        return self.spec.files
-
-    @property
-    def dated(self) -> bool:
-        return "{date}" in self.spec.files
-
-    @property
-    def snapshot(self) -> bool:
-        return self.spec.snapshot or not self.dated
 
 
 @dataclass(frozen=True)
@@ -90,11 +72,12 @@ class Dataset(Table):
 
     def label(self, source: str) -> str:
         """How messages name one of its sources."""
-        return f"{self.name}'s source {source}" if self.spec.sources else f"{self.name}'s source"
+        return f"the source {source} of {self.name}" if self.spec.sources else f"the source of {self.name}"
 
     def absent(self, partition: str) -> frozenset[str]:
         """The columns that `since` excuses in a partition."""
-        return frozenset(name for name, c in self.columns.items() if c.since and partition < c.since.isoformat())
+        since = {name: column.since.isoformat() for name, column in self.columns.items() if column.since}
+        return frozenset(name for name, first in since.items() if partition < first[: len(partition)])
 
     def headers(self, source: str) -> dict[str, str]:
         own = self.sources[source].spec.headers

@@ -37,6 +37,8 @@ class Builtin(StrEnum):
     """The rules that apply without being written."""
 
     AVAILABLE = "source_available"
+    ON_TIME = "source_on_time"
+    COMPLETE = "sources_complete"
     READABLE = "file_readable"
     COLUMNS = "columns_present"
     EXTRA = "no_extra_columns"
@@ -84,7 +86,7 @@ class Rule:
     @property
     def on_source(self) -> bool:
         """It judges a source, in Bronze, and not what the source delivered."""
-        return self.name == Builtin.AVAILABLE
+        return self.name in (Builtin.AVAILABLE, Builtin.ON_TIME)
 
     @property
     def observes(self) -> bool:

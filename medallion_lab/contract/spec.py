@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
 from pydantic_core import PydanticCustomError
 
-from medallion_lab.contract.fields import Arguments, Duration, Encoding, Scalar, Share, Text, Timezone, Type
+from medallion_lab.contract.fields import Arguments, Cron, Duration, Encoding, Scalar, Share, Text, Timezone, Type
 from medallion_lab.wording import unknown
 
 Severity = Literal["info", "warning", "error", "critical"]
@@ -115,8 +115,29 @@ class RetrySpec(Spec):
 
 
 class SourceSpec(Spec):
-    files: Text
-    """A path from the product's folder. `{date}` names the partition, and `*` stands for anything."""
+    files: Text | None = None
+    """A path from the product's folder, or an http(s):// or s3:// address. `{date}`, or `{year}`, `{month}` and
+    `{day}`, name the partition; `*` stands for anything, and `${NAME}` for an environment variable."""
+    options: Arguments = {}
+    """For fsspec's file system, such as `endpoint_url` for S3 or `headers` for HTTP."""
+    url: Text | None = None
+    """A database's SQLAlchemy URL, usually `${NAME}` from the environment."""
+    sql: Text | None = None
+    """The query to run there, in that database's own SQL."""
+    cursor: Text | None = None
+    """The query's column that grows with each change. Without it, each extract is the whole."""
+    lookback: Duration = timedelta()
+    """How far before the cursor to look again, for rows that were committed late."""
+    schedule: Cron | None = None
+    """When the sensor pulls the source."""
+    due: Cron | None = None
+    """When each partition's delivery is expected. The partition waits for it, and lateness alerts."""
+    start: date | None = None
+    """The first date that the source delivers."""
+    format: Literal["csv", "excel", "parquet", "jsonl"] | None = None
+    """The files' format, where their names do not tell."""
+    sheet: Scalar | None = None
+    """The worksheet of an Excel file."""
     snapshot: bool = False
     """Each delivery holds the source's whole content."""
     headers: dict[str, Text] = Field({}, alias="from")

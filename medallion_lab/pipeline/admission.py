@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from medallion_lab.contract.document import Place
 from medallion_lab.contract.model import Dataset, GoldTable, Product
 from medallion_lab.contract.names import check_columns
+from medallion_lab.contract.sources import Source
 from medallion_lab.errors import ProductError
 from medallion_lab.gate.engine import Engine, open_engine
 from medallion_lab.gate.vet import vet_dataset, vet_gold, vet_unbuilt
-from medallion_lab.sources.files import partition_of
+from medallion_lab.sources.patterns import matches
 from medallion_lab.warehouse import deliveries, gold, registry
 from medallion_lab.warehouse.db import DatabaseError, Db, complaint, compose
 from medallion_lab.warehouse.transfer import schema_of
@@ -50,7 +51,7 @@ def _follow_renamed_sources(db: Db, product: Product, dataset: Dataset) -> None:
     for delivery in deliveries.of_dataset(db, product.name, dataset.name):
         if delivery.source in dataset.sources:
             continue
-        heirs = [s.name for s in dataset.sources.values() if partition_of(s.spec.files, delivery.file)]
+        heirs = [s.name for s in dataset.sources.values() if _could_have_sent(s, delivery.file)]
         if heirs:
             deliveries.move_to_source(db, delivery.id, heirs[0])
         elif delivery.loaded == "live" and not delivery.withdrawn:
@@ -58,6 +59,10 @@ def _follow_renamed_sources(db: Db, product: Product, dataset: Dataset) -> None:
                 f"the source '{delivery.source}' is gone, but Silver has rows from its {delivery.file}. "
                 "Keep the source, even with no more files, or withdraw its deliveries first"
             )
+
+
+def _could_have_sent(source: Source, file: str) -> bool:
+    return matches(source.where, file) if source.spec.files else file.endswith(".sql.csv")
 
 
 def _vet_queries(db: Db, engine: Engine, product: Product) -> None:

@@ -3,11 +3,13 @@
 import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from typing import Any
 
 from medallion_lab.contract.model import Product
 from medallion_lab.contract.rules import Builtin, Rule
 from medallion_lab.pipeline.task import waived_rules
+from medallion_lab.pipeline.timetable import lateness
 from medallion_lab.warehouse import decisions, deliveries, partitions, quarantine, releases
 from medallion_lab.warehouse.db import Db
 from medallion_lab.wording import counted, percent, share_of
@@ -43,10 +45,21 @@ class Finding:
         return self.action == "block"
 
     @property
+    def is_told(self) -> bool:
+        return self.severity != "info" or self.action != "observe"
+
+    @property
+    def alerts(self) -> bool:
+        """Waiting for a source is no incident; its lateness is."""
+        return self.is_told and self.rule != Builtin.COMPLETE
+
+    @property
     def sentence(self) -> str:
         subject = f"{self.dataset} {self.partition}" if self.partition else self.dataset
         if self.layer == "bronze":
             return f"{self.observed}."
+        if self.rule == Builtin.COMPLETE:
+            return f"{subject} is waiting: {self.observed}."
         verb = {"silver": "is blocked by", "gold": "is rejected by"}[self.layer] if self.blocks else "fails"
         expected = "" if self.rule in tuple(Builtin) else f" (expected: {self.expected})"
         return f"{subject} {verb} {self.rule}: {self.observed}{expected}."
@@ -55,7 +68,8 @@ class Finding:
 def findings(db: Db, product: Product) -> list[Finding]:
     """One for each rule and partition, the blocks first."""
     found: dict[object, Finding] = {}
-    for finding in (*obstacles(db, product), *_in_gold(db, product), *_set_aside(db, product), *_observed(db, product)):
+    kinds = obstacles, _in_gold, _set_aside, _observed, late_sources
+    for finding in (finding for kind in kinds for finding in kind(db, product)):
         found.setdefault((finding.key, finding.partition), finding)
     return sorted(found.values(), key=lambda finding: not finding.blocks)
 
@@ -111,6 +125,16 @@ def _stopped_sources(db: Db, product: Product) -> Iterator[Finding]:
             yield _of_rule("bronze", dataset.name, None, rule, source.error, "Mend the source, then:  medallion run")
 
 
+def late_sources(db: Db, product: Product) -> Iterator[Finding]:
+    for dataset in product.datasets.values():
+        if rule := dataset.rules.get(Builtin.ON_TIME):
+            kept_out = [p.partition for p in partitions.kept_out(db, product.name) if p.dataset == dataset.name]
+            history = deliveries.of_dataset(db, product.name, dataset.name)
+            states = deliveries.states_by_source(db, product.name, dataset.name)
+            for partition, words in lateness(dataset, kept_out, history, states, datetime.now(UTC)):
+                yield _of_rule("bronze", dataset.name, partition, rule, words, "Ask the source's owner for it.")
+
+
 def _blocked_partitions(db: Db, product: Product) -> Iterator[Finding]:
     for partition in partitions.kept_out(db, product.name):
         if (name := partition.dataset) not in product.datasets:
@@ -118,9 +142,11 @@ def _blocked_partitions(db: Db, product: Product) -> Iterator[Finding]:
         for verdict in partition.blocks:
             waive = f"medallion waive {name} --partition {partition.partition} --rule {shlex.quote(verdict['rule'])}"
             if verdict["rule"] in RESEND:
-                step = (
-                    f"Have it sent again and  medallion run ; or give it up:  medallion withdraw {name} FILE {REASON}"
-                )
+                files = [d.file for d in deliveries.by_id(db, partition.deliveries) if d.file in verdict["observed"]]
+                withdraw = f"medallion withdraw {name} {shlex.quote(files[0]) if files else 'FILE'} {REASON}"
+                step = f"Have it sent again, or mend the product file; then:  medallion run\nOr give it up:  {withdraw}"
+            elif verdict["rule"] == Builtin.COMPLETE:
+                step = f"It goes on by itself once they have. To go on without them:  {waive} {REASON}"
             elif verdict["final"]:
                 step = "Mend the rule in the product file, then:  medallion run"
             elif verdict["sample"]:

@@ -18,7 +18,7 @@ def reconcile(run: Run, *, given_up: bool = False) -> None:
     db, product = run.db, run.product
     by_rule = defaultdict(list)
     for finding in (*findings(db, product), *_failed_run(run)):
-        if finding.severity != "info" or finding.action != "observe":
+        if finding.alerts:
             by_rule[finding.key].append(finding)
     served = is_served(db, product)
     with db.transaction():

@@ -43,7 +43,7 @@ def load(run: Run, task: Task) -> None:
         try:
             for delivery in task.deliveries:
                 opened[delivery.id] = read_delivery(run, task.dataset, delivery)
-            judgement.verdicts = review.on_columns(task, opened)
+            judgement.verdicts = [*review.on_sources(task), *review.on_columns(task, opened)]
             if task.blocks(judgement.verdicts):
                 judgement.counts = _count_unjudged(opened)
                 raise BlockedError
@@ -153,10 +153,11 @@ def _conclude(run: Run, task: Task, judgement: Judgement) -> None:
     if blocks:
         for state, count in judgement.counts.items():
             counts[state if state in ("quarantined", "discarded") else "blocked"] += count
+    reasons = {verdict.rule.name for verdict in blocks}
     partition = Partition(
         dataset=task.dataset.name,
         partition=task.partition,
-        status="blocked" if blocks else "loaded",
+        status="waiting" if reasons == {Builtin.COMPLETE} else "blocked" if blocks else "loaded",
         deliveries=task.ids,
         stamp=task.stamp,
         context=task.context(blocked=bool(blocks)),

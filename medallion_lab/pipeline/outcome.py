@@ -28,7 +28,7 @@ def served_words(db: Db, product: Product, *, still: bool = True) -> str:
 
 
 def outcome(db: Db, product: Product, *, source_stopped: bool = False) -> Outcome:
-    found = [finding for finding in findings(db, product) if finding.severity != "info" or finding.action != "observe"]
+    found = [finding for finding in findings(db, product) if finding.is_told]
     served = is_served(db, product)
     pinned = not served and releases.pointer(db, product.name).pinned
     # A share over the limit that an approval has let through holds back only the next candidate.

@@ -11,6 +11,7 @@ from medallion_lab.pipeline.replay import reconsider, replay
 from medallion_lab.pipeline.run import Run
 from medallion_lab.pipeline.standing import Standing
 from medallion_lab.pipeline.task import Task
+from medallion_lab.pipeline.timetable import awaited
 from medallion_lab.warehouse import decisions, deliveries, partitions, registry
 from medallion_lab.warehouse.db import Db
 
@@ -40,11 +41,13 @@ def _refine_dataset(run: Run, dataset: Dataset, asked: Collection[tuple[str, str
     patched = decisions.last_by_delivery(db, product, dataset.name)
     stored = {p.partition: p for p in partitions.of_product(db, product) if p.dataset == dataset.name}
     revisions = registry.revisions(db, product)
+    states = deliveries.states_by_source(db, product, dataset.name)
     earlier: dict[str, list[Decimal]] = defaultdict(list)
     steps = 0
     for name in sorted({*standing.live, *stored, *(d.partition for d in standing.history if d.loaded == "live")}):
         partition = stored.get(name)
-        task = Task(dataset, name, standing, partition, decided, patched, earlier, revisions)
+        owing = [source.name for source in awaited(dataset, name, standing.history, states)]
+        task = Task(dataset, name, standing, partition, decided, patched, earlier, revisions, owing)
         if step := _next_step(task, replay_asked=(dataset.name, name) in asked):
             step(run, task)
             steps += 1

@@ -34,6 +34,12 @@ def on_columns(task: Task, opened: Mapping[int, Records]) -> list[Verdict]:
     return [Verdict.unless(dataset.rules[name], listed(problems, 3, "; ")) for name, problems in found]
 
 
+def on_sources(task: Task) -> list[Verdict]:
+    rule = task.dataset.rules.get(Builtin.COMPLETE)
+    problem = f"nothing has come from {listed(task.awaited)}" if task.awaited else None
+    return [Verdict.unless(rule, problem)] if rule else []
+
+
 def on_deliveries(run: Run, task: Task) -> list[Verdict]:
     received: Counter[int] = Counter()
     for tally in deliveries.tallies(run.db, task.ids):

@@ -46,6 +46,8 @@ class Task:
     earlier: Mapping[str, Sequence[Decimal]]
     """For each `change` rule, the measures of the unblocked partitions before this one."""
     revisions: Mapping[str, int]
+    awaited: Sequence[str]
+    """The sources that owe it a delivery."""
 
     @property
     def label(self) -> str:
@@ -78,7 +80,9 @@ class Task:
 
     @property
     def stamp(self) -> str:
-        return fingerprint(self.dataset.fingerprint, self.ids, [original.id for _, original in self.resent])
+        return fingerprint(
+            self.dataset.fingerprint, self.ids, [original.id for _, original in self.resent], self.awaited
+        )
 
     @property
     def decision(self) -> int:

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from typing import IO
 
 SNAPSHOT = "snapshot"
 """The partition of a source without dates."""
+CHUNK = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -13,8 +15,15 @@ class Arrival:
     file: str
     partition: str
     source_time: datetime
-    signature: str
-    """Changes whenever the content may have, and costs nothing to get."""
+    signature: str | None
+    """Changes whenever the content may have, and costs nothing to get. Without one, only the content tells."""
     quiet_for: float
     """Seconds since it last changed."""
     chunks: Callable[[], Iterator[bytes]]
+    turn: int = 0
+    """Among a day's extracts by cursor, a later one holds the newer rows."""
+
+
+def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
+    while chunk := file.read(CHUNK):
+        yield chunk

@@ -1,86 +1,157 @@
-"""The files that match a source's pattern."""
+"""The files that match a source's pattern, wherever they are."""
 
-import glob
+import math
 import os
 import re
+import tempfile
 import time
-from collections.abc import Iterator
-from datetime import UTC, date, datetime
-from functools import partial
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+from zoneinfo import ZoneInfo
 
-from medallion_lab.sources.arrival import SNAPSHOT, Arrival
+from medallion_lab.contract.sources import Source, without_login
+from medallion_lab.sources import filesystems, patterns
+from medallion_lab.sources.arrival import Arrival, chunks_of
 from medallion_lab.sources.failures import SourceError
+from medallion_lab.sources.secrets import Secrets
 
-CHUNK = 1 << 20
-TOKENS = re.compile(r"(\{date\}|\*\*/|\*|\?)")
 # What editors, browsers and upload tools write beside the real file.
-SCRATCH = re.compile(r"(^|/)(~\$|\.)[^/]*$|(\.(tmp|part|partial|filepart|crdownload|swp)|~)$", re.IGNORECASE)
+SCRATCH = re.compile(r"^(~\$|\.)|(\.(tmp|part|partial|filepart|crdownload|swp)|~)$", re.IGNORECASE)
 
 
-def partition_of(pattern: str, file: str) -> str | None:
-    """The partition that a file's name gives, or None if the pattern does not match it."""
-    forms = {"{date}": r"(?<!\d)(\d{4}-\d\d-\d\d|\d{8})", "**/": "(?:.*/)?", "*": "[^/]*?", "?": "[^/]"}
-    found = re.fullmatch("".join(forms.get(part) or re.escape(part) for part in TOKENS.split(pattern)), file)
-    if not found:
-        return None
-    try:
-        days = {date.fromisoformat(text).isoformat() for text in found.groups()}
-    except ValueError:
-        raise SourceError("contract", f"the name of {file} holds no real date; rename or remove it") from None
-    if len(days) > 1:
-        raise SourceError("contract", f"the path of {file} holds two dates; rename or remove it")
-    return days.pop() if days else SNAPSHOT
+def is_watched(source: Source) -> bool:
+    """Whether the sensor looks at it every few seconds. Asking a database or a web server that often is rude."""
+    location = os.path.expandvars(source.spec.files or "")
+    return bool(location) and not source.spec.schedule and filesystems.protocol_of(location) not in filesystems.WEB
 
 
-def list_files(pattern: str, folder: Path) -> list[Arrival]:
-    """In order of partition and name."""
-    parts = TOKENS.split(pattern)
-    _check_reachable(parts, folder)
-    wild = "".join("[0-9]*" if p == "{date}" else p if TOKENS.fullmatch(p) else glob.escape(p) for p in parts)
-    arrivals = []
-    for file in glob.glob(re.sub(r"(?<=\]\*)\*+", "", wild), root_dir=folder, recursive=True):  # noqa: PTH207
-        path = folder / file
-        if SCRATCH.search(file) or (file != pattern and os.path.isdir(path)):  # noqa: PTH112
-            continue
-        if not (partition := partition_of(pattern, file)):
-            continue
-        try:
-            status = path.stat()
-        except OSError as error:
-            raise _unreadable(file, error) from error
-        # Copying tools can keep a file's size and its modification time, but not its ctime.
-        signature = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
-        modified = datetime.fromtimestamp(status.st_mtime, UTC)
-        quiet_for = time.time() - status.st_ctime
-        name = os.fsencode(file).decode(errors="backslashreplace")
-        arrivals.append(Arrival(name, partition, modified, signature, quiet_for, partial(_chunks, path, name)))
-    return sorted(arrivals, key=lambda arrival: (arrival.partition, arrival.file))
+class Files:
+    """A file's name is its path as the pattern spells it, so it holds no secret."""
 
+    def __init__(self, source: Source, folder: Path) -> None:
+        self.source, self.pattern = source, source.spec.files or ""
+        self.secrets = Secrets()
+        self.base, self.rest = patterns.split(self.pattern)
+        self.root = self.secrets.fill(self.base)
+        self.protocol = filesystems.protocol_of(self.root)
+        if "://" not in self.root:
+            self.root = os.path.join(folder, os.path.expanduser(self.root))  # noqa: PTH111, PTH118
 
-def _check_reachable(parts: list[str], folder: Path) -> None:
-    """`glob` takes a folder that it cannot read for an empty one."""
-    fixed = parts[0][: parts[0].rfind("/") + 1] if parts[1:] else parts[0]
-    try:
-        if parts[1:]:
-            os.scandir(folder / fixed).close()
+    @property
+    def on_the_web(self) -> bool:
+        return self.protocol in filesystems.WEB
+
+    @cached_property
+    def fs(self) -> Any:
+        return filesystems.open_filesystem(self.root, self._filled(self.source.spec.options))
+
+    def arrivals(self) -> list[Arrival]:
+        """In order of partition and name."""
+        found = []
+        with self._reading(self.source.where):
+            for tail, path, listed in self._candidates():
+                name = without_login(self.base) + os.fsencode(tail).decode(errors="backslashreplace")
+                if self._is_wanted(partition := patterns.partition_of(self.rest, tail)):
+                    with self._reading(name):
+                        found.append(self._arrival(name, str(partition), path, listed))
+        return sorted(filter(None, found), key=lambda arrival: (arrival.partition, arrival.file))
+
+    def _is_wanted(self, partition: str | None) -> bool:
+        start = self.source.spec.start
+        return partition is not None and not (start and partition < self.source.partition_on(start))
+
+    def _candidates(self) -> Iterator[tuple[str, str, Mapping[str, Any] | None]]:
+        """Each file's name from the base on, its full path, and what a listing said of it."""
+        if not self.rest:
+            yield "", self.root, None
+        elif self.on_the_web and (start := self.source.spec.start):
+            today = datetime.now(ZoneInfo(self.source.timezone)).date()
+            days = (start + timedelta(days=offset) for offset in range((today - start).days + 1))
+            for tail in dict.fromkeys(patterns.name_on(self.rest, day) for day in days):
+                yield tail, self.root + self.secrets.fill(tail), None
         else:
-            (folder / fixed).lstat()
-    except FileNotFoundError:
-        pass
-    except OSError as error:
-        raise _unreadable(fixed or str(folder), error) from error
+            yield from self._walk(self.root, "", self.rest.split("/"))
+
+    def _walk(self, folder: str, tail: str, levels: list[str]) -> Iterator[tuple[str, str, Mapping[str, Any]]]:
+        """`glob` would take a folder that it cannot read for an empty one."""
+        try:
+            entries = self.fs.ls(folder, detail=True)
+        except OSError as error:
+            if not filesystems.is_absence(error):
+                raise
+            if self.on_the_web and not tail:
+                raise SourceError(
+                    "contract", f"{self.source.where} has no index; give the source a `start` date"
+                ) from None
+            return
+        deep = levels[0] == "**"
+        for entry in entries:
+            path, name = entry["name"], entry["name"].rstrip("/").rpartition("/")[2]
+            name = unquote(name) if self.on_the_web else name
+            if SCRATCH.search(name):
+                continue
+            if entry["type"] == "directory" or (entry.get("islink") and self.fs.isdir(path)):
+                if deep or (levels[1:] and patterns.matches(levels[0], name)):
+                    yield from self._walk(path, f"{tail}{name}/", levels if deep else levels[1:])
+            elif deep or not levels[1:]:
+                yield tail + name, path, entry
+
+    def _arrival(self, name: str, partition: str, path: str, listed: Mapping[str, Any] | None) -> Arrival | None:
+        try:
+            info = listed if listed and self.protocol == "s3" else self.fs.info(path)
+        except OSError as error:
+            # A link whose target is away is a source in trouble, and so is a web address that names one file.
+            expected = (self.on_the_web and not self.rest) or (self.protocol == "file" and self.fs.islink(path))
+            if expected or not filesystems.is_absence(error):
+                raise
+            return None
+        if info["type"] == "directory":
+            raise IsADirectoryError(0, "Is a directory")
+        # Copying tools can keep a file's size and its modification time, but not its ctime, which is `created`.
+        marks = [str(info[key]) for key in ("mtime", "created", "ETag", "Last-Modified") if info.get(key)]
+        modified = _modified(info)
+        changed = (
+            max(info["mtime"] if info["mtime"] < time.time() else 0, info["created"]) if "created" in info else None
+        )
+        # An object appears whole or not at all, and its tag changes with its content.
+        quiet_for = math.inf if "ETag" in info else time.time() - (changed or modified.timestamp())
+        signature = ":".join([str(info["size"]), *marks]) if marks else None
+        return Arrival(name, partition, modified, signature, quiet_for, partial(self._chunks, name, path))
+
+    def _chunks(self, name: str, path: str) -> Iterator[bytes]:
+        with self._reading(name):
+            if self.protocol == "file":
+                with self.fs.open(path, "rb") as content:
+                    yield from chunks_of(content)
+            else:  # In one request, so that no two parts can come from different versions.
+                with tempfile.NamedTemporaryFile(prefix="medallion-") as spool:
+                    self.fs.get_file(path, spool.name)
+                    yield from chunks_of(spool.file)
+
+    def _filled(self, value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {key: self._filled(item) for key, item in value.items()}
+        return self.secrets.fill(value) if isinstance(value, str) else value
+
+    @contextmanager
+    def _reading(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except SourceError:
+            raise
+        except Exception as error:  # Each file system has exceptions of its own.
+            words = self.secrets.scrub(filesystems.in_words(error))
+            raise SourceError(filesystems.failure_class(error), f"cannot read {name}: {words}") from None
 
 
-def _chunks(path: Path, file: str) -> Iterator[bytes]:
-    try:
-        with path.open("rb") as content:
-            while chunk := content.read(CHUNK):
-                yield chunk
-    except OSError as error:
-        raise _unreadable(file, error) from error
-
-
-def _unreadable(file: str, error: OSError) -> SourceError:
-    lasting = isinstance(error, PermissionError | IsADirectoryError)
-    return SourceError("contract" if lasting else "transient", f"cannot read {file}: {error.strerror}")
+def _modified(info: Mapping[str, Any]) -> datetime:
+    if "Last-Modified" in info:
+        return parsedate_to_datetime(info["Last-Modified"])
+    moment = info.get("LastModified") or info.get("mtime") or time.time()
+    return moment if isinstance(moment, datetime) else datetime.fromtimestamp(moment, UTC)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Literal
 
 from medallion_lab.warehouse.db import Db, Row, as_json, statements
@@ -91,6 +92,19 @@ def record_attempt(
 ) -> None:
     fields = {"retries": retries, "failure_class": failure_class, "error": error}
     db.execute(SQL["attempt"], product=product, dataset=dataset, source=source, **fields)
+
+
+def record_reach(
+    db: Db, product: str, dataset: str, source: str, fresh_at: datetime | None, cursor: Mapping[str, Any] | None
+) -> None:
+    """How far the source has been read."""
+    db.execute(
+        SQL["reached"], product=product, dataset=dataset, source=source, fresh_at=fresh_at, cursor=as_json(cursor)
+    )
+
+
+def states_by_source(db: Db, product: str, dataset: str) -> dict[str, Row]:
+    return {state.name: state for state in source_states(db, product) if state.dataset == dataset}
 
 
 def source_states(db: Db, product: str) -> list[Row]:

@@ -160,6 +160,8 @@ create table medallion.sources (
     dataset text,
     name text,
     attempted_at timestamptz not null,
+    fresh_at timestamptz,  -- the time of its newest file, or of its last extract
+    cursor jsonb,          -- where its next extract starts
     retries bigint not null default 0,
     failure_class text,  -- of the last attempt, with its error, if it failed for good
     error text,
@@ -180,6 +182,7 @@ create table medallion.deliveries (
     ingested_at timestamptz not null default clock_timestamp(),
     run_id text not null,
     is_copy boolean not null,
+    turn int not null default 0,  -- among a partition's extracts by cursor, a later one wins a tie
     withdrawn_by int references medallion.decisions,
     admitted boolean not null default false,  -- it has passed the gate at some time
     loaded text check (loaded in ('live', 'past')),  -- how its rows are in Silver now
@@ -356,6 +359,7 @@ select p.name as product,
        coalesce(i.worst, 'ok') as quality,
        case when s.pinned then 'pinned'
             when i.blocking or c.status = 'rejected' then 'blocked'
+            when exists (select from medallion.partitions where product = p.name and status = 'waiting') then 'pending'
             when c.status in ('candidate', 'stale') then 'pending'
             when s.candidate_id is null then 'nothing published'
             else 'published' end as publication,

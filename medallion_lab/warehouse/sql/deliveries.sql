@@ -5,9 +5,10 @@ from medallion.deliveries
 
 -- name: add
 insert into medallion.deliveries
-    (product, dataset, source, file, partition, sha256, bytes, signature, source_time, run_id, is_copy)
+    (product, dataset, source, file, partition, sha256, bytes, signature, source_time, run_id, is_copy, turn)
 values
-    ({product}, {dataset}, {source}, {file}, {partition}, {sha256}, {bytes}, {signature}, {source_time}, {run_id}, {is_copy})
+    ({product}, {dataset}, {source}, {file}, {partition}, {sha256}, {bytes}, {signature}, {source_time},
+     {run_id}, {is_copy}, {turn})
 
 -- name: set_loaded
 update medallion.deliveries set loaded = {loaded}, stamp = {stamp}, admitted = admitted or {loaded} is not null
@@ -18,6 +19,12 @@ update medallion.deliveries d set stamp = null
 from medallion.deliveries later
 where later.id = {id} and (d.product, d.dataset) = (later.product, later.dataset) and d.loaded = 'past'
   and (later.loaded = 'live' or (d.partition, d.id) < (later.partition, later.id))
+
+-- name: reached
+insert into medallion.sources as s (product, dataset, name, attempted_at, fresh_at, cursor)
+values ({product}, {dataset}, {source}, clock_timestamp(), {fresh_at}, {cursor})
+on conflict (product, dataset, name) do update
+set fresh_at = greatest(s.fresh_at, excluded.fresh_at), cursor = excluded.cursor
 
 -- name: attempt
 insert into medallion.sources as s (product, dataset, name, attempted_at, retries, failure_class, error)

@@ -116,7 +116,7 @@ r.ctid = any (array(
 -- name: decide_by_key
 with peers as (
     select r.ctid as place, r._delivery, r._line, r._verdict, r._state as was, r._faults, {keys},
-           {space} as space, d.source, d.partition, d.loaded = 'past' as past, {version} as version,
+           {space} as space, d.source, d.partition, d.turn, d.loaded = 'past' as past, {version} as version,
            case when r._verdict in ('accepted', 'deleted') then row({cells})::text collate "C" end as content
     from {table} r join medallion.deliveries d on d.id = r._delivery
     where exists (select from {touched} t where {touched_key})
@@ -127,13 +127,13 @@ with peers as (
                 when _faults && {holding} then 'held'
            end as aside
     from peers
-    window rivals as (partition by {key_names}, space, partition, version, case when past then _delivery end)
+    window rivals as (partition by {key_names}, space, partition, turn, version, case when past then _delivery end)
 ), ranked as (
     -- Whatever is live outranks a past snapshot. Then the highest version wins, then the latest partition.
     select *, count(*) filter (where aside is null) over (
         partition by {key_names}, space
         order by past, case when past then partition end desc, case when past then _delivery end desc,
-                 version desc nulls last, partition desc, _delivery, _line
+                 version desc nulls last, partition desc, turn desc, _delivery, _line
         rows between unbounded preceding and 1 preceding) > 0 as outranked
     from screened
 )
