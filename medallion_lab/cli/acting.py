@@ -1,5 +1,6 @@
 """The commands that change something. Each fills in a job's form, and launches that job."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -46,9 +47,17 @@ def launch(verb: str, fields: dict[str, Any], then: str = "") -> int:
     if form.publishes:
         terminal.conclude(outcome)
         return outcome.exit_code
-    if then:
+    if fields.get("preview"):
+        say("To decide it, give --reason in place of --preview.")
+    elif then:
         say(f"Next:  medallion {then}")
     return 0
+
+
+def _excuse_reason(context: click.Context, _: click.Parameter, preview: bool) -> bool:
+    if preview:
+        context.default_map = {"reason": ""}
+    return preview
 
 
 def take_back(undo: str, fields: dict[str, Any]) -> int:
@@ -95,14 +104,33 @@ def reprocess(**fields: Any) -> int:
     callback=assignments,
     help="The same, computed from the original text.",
 )
+@click.option(
+    "--from",
+    "from_file",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="An edited export of the quarantine: its edited cells are the fix.",
+)
+@click.option(
+    "--preview",
+    is_flag=True,
+    is_eager=True,
+    callback=_excuse_reason,
+    help="Only say what a replay would then do. It needs no --reason.",
+)
 @undo_option
 @decision_options
 @product_option
-def fix(undo: str | None, values: dict[str, str], set_sql: dict[str, str], **fields: Any) -> int:
+def fix(
+    undo: str | None, values: dict[str, str], set_sql: dict[str, str], from_file: Path | None, **fields: Any
+) -> int:
     """Correct set-aside records. Bronze stays as it is."""
-    return (
-        take_back(undo, fields) if undo else launch("fix", {**fields, "set": values, "set_sql": set_sql}, then="replay")
-    )
+    if undo and (values or set_sql or from_file):
+        raise click.UsageError("--undo takes a decision back, and so sets nothing.")
+    if undo:
+        return take_back(undo, fields)
+    cells = {"set": values, "set_sql": set_sql, "from_file": str(from_file.absolute()) if from_file else ""}
+    return launch("fix", {**fields, **cells}, then="replay")
 
 
 @click.command()

@@ -8,13 +8,12 @@ import click
 
 from medallion_lab.cli.options import (
     json_option,
-    partition_option,
     product_option,
     product_path,
-    rule_option,
     settings_for,
 )
 from medallion_lab.cli.output import print_json, print_records, print_table, say
+from medallion_lab.cli.quarantine import quarantine
 from medallion_lab.wording import counted, listed
 
 if TYPE_CHECKING:
@@ -91,42 +90,6 @@ def history(limit: int, as_json: bool) -> None:
         print_records(lines, ["at", "what", "by", "why"])
     else:
         say(f"Nothing has happened to {product} yet.")
-
-
-@click.command()
-@click.argument("dataset", required=False)
-@partition_option
-@rule_option
-@click.option("--all", "everything", is_flag=True, help="List also the records that have since left the quarantine.")
-@click.option("--limit", type=click.IntRange(0), default=20, show_default=True, help="How many records to list.")
-@json_option
-@product_option
-def quarantine(dataset: str | None, partition: str, rule: str, everything: bool, limit: int, as_json: bool) -> None:
-    """What is set aside, and why."""
-    from medallion_lab.observe.quarantine import set_aside
-
-    with ledger() as (db, product):
-        filters = {"dataset": dataset, "partition": partition or None, "rule": rule or None}
-        found = set_aside(db, product, everything=everything, limit=limit, **filters)
-    if as_json:
-        print_json(found)
-        return
-    if found["groups"]:
-        print_records(found["groups"], ["dataset", "rule", "state", "records", "first", "last", "owner"])
-    else:
-        say("No record is quarantined or held.")
-    if found["records"]:
-        say()
-        rows = [
-            [
-                f"{r['file']}:{r['line']}",
-                r["state"],
-                r["reason"],
-                ", ".join(f"{k}={v or ''}" for k, v in r["payload"].items()),
-            ]
-            for r in found["records"]
-        ]
-        print_table(["place", "state", "reason", "record"], rows)
 
 
 @click.command()

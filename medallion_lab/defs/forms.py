@@ -5,6 +5,7 @@ from typing import ClassVar
 import dagster as dg
 from pydantic import Field
 
+from medallion_lab.errors import UsageError
 from medallion_lab.gate.selection import Selection
 from medallion_lab.pipeline import verbs
 from medallion_lab.pipeline.certify import approve
@@ -34,9 +35,7 @@ class Scope(Form):
     partition: str = Field("", description="Such as 2026-06-24; empty for every partition.")
 
 
-class OnRecords(Decision):
-    publishes: ClassVar[bool] = False
-    dataset: str = Field(description="The dataset whose set-aside records are meant.")
+class Records(dg.Config):
     where: str = Field("", description="SQL on the records' original text, such as: postal_code = '7500'")
     partition: str = Field("", description="Only the records of this partition.")
     rule: str = Field("", description="Only the records that failed this rule.")
@@ -44,6 +43,21 @@ class OnRecords(Decision):
     @property
     def selection(self) -> Selection:
         return Selection(self.where or None, self.partition or None, self.rule or None)
+
+
+class OnRecords(Decision, Records):
+    publishes: ClassVar[bool] = False
+    dataset: str = Field(description="The dataset whose set-aside records are meant.")
+
+
+class Previewable(OnRecords):
+    preview: bool = Field(False, description="Only say, in the log, what a replay would then do. Nothing is recorded.")
+    reason: str = Field("", description="Why. It goes on record; only a preview needs none.")
+    by: str = Field("", description="Who decides. It goes on record; only a preview needs none.")
+
+    @property
+    def signed(self) -> Signature | None:
+        return None if self.preview else self.signature
 
 
 class RunForm(Form):
@@ -73,7 +87,7 @@ class Reprocess(Scope):
         verbs.reprocess(run, self.dataset or None, self.partition or None)
 
 
-class Fix(OnRecords):
+class Fix(Previewable):
     """Lay corrected values over set-aside records. They count from the next replay."""
 
     verb: ClassVar[str] = "fix"
@@ -81,9 +95,15 @@ class Fix(OnRecords):
     set_sql: dict[str, str] = Field(
         {}, description="SQL on the original text by column, such as {zip: lpad(zip, 5, '0')}."
     )
+    from_file: str = Field("", description="An edited export of the quarantine, relative to the product's folder.")
 
     def apply(self, run: Run) -> None:
-        verbs.fix(run, self.dataset, self.selection, self.set, self.set_sql, self.signature)
+        if not self.from_file:
+            verbs.fix(run, self.dataset, self.selection, self.set, self.set_sql, self.signed)
+        elif self.set or self.set_sql or self.selection != Selection():
+            raise UsageError("A file says itself which records and cells to fix: give no other choice beside it.")
+        else:
+            verbs.fix_from(run, self.dataset, run.product.folder / self.from_file, self.signed)
 
 
 class Discard(OnRecords):
@@ -95,14 +115,14 @@ class Discard(OnRecords):
         verbs.discard(run, self.dataset, self.selection, self.signature)
 
 
-class Undo(OnRecords):
+class Undo(Previewable):
     """Take back a fix or a discard: the one numbered, else the last on the chosen records, else the last of all."""
 
     verb: ClassVar[str] = "undo"
     decision: int = Field(0, description="The decision's number, from the history.")
 
     def apply(self, run: Run) -> None:
-        verbs.undo(run, self.dataset, self.decision or None, self.selection, self.signature)
+        verbs.undo(run, self.dataset, self.decision or None, self.selection, self.signed)
 
 
 class Withdraw(Decision):

@@ -6,7 +6,7 @@ from typing import Any
 import dagster as dg
 
 from medallion_lab.contract.model import Product
-from medallion_lab.defs import forms
+from medallion_lab.defs import forms, looks
 from medallion_lab.defs.keys import job_name
 from medallion_lab.defs.step import CALLER, perform
 from medallion_lab.wording import HIDDEN
@@ -23,6 +23,8 @@ VERBS: tuple[type[forms.Form], ...] = (
     forms.Approve,
     forms.Rollback,
     forms.Resume,
+    looks.Quarantine,
+    looks.History,
 )
 STEP = "form"
 
@@ -34,7 +36,10 @@ def verb_job(product: Product, form: type[forms.Form]) -> dg.JobDefinition:
     def step(context: dg.OpExecutionContext) -> None:
         caller = CALLER.get()
         filled = caller.form if caller and isinstance(caller.form, form) else form(**context.op_config)
-        perform(context, product, form.verb, on_record(product, filled), filled.apply)
+        if isinstance(filled, looks.Look):
+            looks.show(context, product, filled)
+        else:
+            perform(context, product, form.verb, on_record(product, filled), filled.apply)
 
     @dg.job(name=name, description=form.__doc__, executor_def=dg.in_process_executor)
     def job() -> None:

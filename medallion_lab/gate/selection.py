@@ -1,6 +1,6 @@
 """An operator's choice of set-aside records, and the cells to give them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -8,7 +8,9 @@ import duckdb
 import pyarrow as pa
 
 from medallion_lab.errors import UsageError
-from medallion_lab.gate.engine import EXPRESSION_ERRORS, Engine, complaint, literal, nested, one_row
+from medallion_lab.gate.engine import EXPRESSION_ERRORS, Engine, columns_read, complaint, literal, nested, one_row
+
+OPEN = ("quarantined", "held")
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,12 @@ class Selection:
     partition: str | None = None
     rule: str | None = None
     states: tuple[str, ...] = ()
+
+
+def needed_columns(engine: Engine, where: str, columns: Collection[str]) -> list[str]:
+    """Those that `choose` needs for this condition; at least one."""
+    with _explained("--where", where, hide_values=False):
+        return columns_read(engine, where, columns) or list(columns)[:1]
 
 
 def choose(engine: Engine, entries: pa.RecordBatchReader, selection: Selection, *, hide_values: bool) -> None:

@@ -1,14 +1,17 @@
 """Each thing that an operator can ask for, whole. A verb that publishes ends with a candidate to certify."""
 
 from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 
 from medallion_lab.errors import UsageError
 from medallion_lab.gate.engine import literal
 from medallion_lab.gate.selection import Selection
 from medallion_lab.pipeline import fixes, recover
 from medallion_lab.pipeline.build import build
+from medallion_lab.pipeline.edits import edited_patches
 from medallion_lab.pipeline.incidents import reconcile
 from medallion_lab.pipeline.ingest import ingest
+from medallion_lab.pipeline.preview import Decide, preview
 from medallion_lab.pipeline.refine import refine
 from medallion_lab.pipeline.run import Run
 from medallion_lab.warehouse import partitions
@@ -60,16 +63,27 @@ def fix(
     selection: Selection,
     values: Mapping[str, str],
     expressions: Mapping[str, str],
-    signature: Signature,
+    signature: Signature | None,
 ) -> None:
+    """Here and below, a decision without a signature is only previewed."""
     dataset = run.product.dataset(name)
+    if both := sorted(values.keys() & expressions.keys()):
+        raise UsageError(f"Give {both[0]} with either --set or --set-sql.")
     cells = {**{column: literal(value) for column, value in values.items()}, **expressions}
     if not cells:
-        raise UsageError("Say what to change:  --set COLUMN=VALUE")
+        raise UsageError("Say what to change:  --set COLUMN=VALUE, --set-sql COLUMN=SQL or --from FILE")
     _require_choice(selection)
     with run.turn():
         patches = fixes.select_patches(run, dataset, selection, cells)
-        fixes.record_patches(run, dataset, "fix", patches, signature, fixes.describe(dataset, selection, cells))
+        details = fixes.describe(dataset, selection, cells)
+        _decide(run, lambda run, signed: fixes.record_patches(run, dataset, "fix", patches, signed, details), signature)
+
+
+def fix_from(run: Run, name: str, path: Path, signature: Signature | None) -> None:
+    dataset = run.product.dataset(name)
+    with run.turn():
+        patches, details = edited_patches(run, dataset, path), {"file": path.name}
+        _decide(run, lambda run, signed: fixes.record_patches(run, dataset, "fix", patches, signed, details), signature)
 
 
 def discard(run: Run, name: str, selection: Selection, signature: Signature) -> None:
@@ -85,9 +99,10 @@ def discard(run: Run, name: str, selection: Selection, signature: Signature) -> 
         reconcile(run, given_up=True)
 
 
-def undo(run: Run, name: str, decision: int | None, selection: Selection, signature: Signature) -> None:
+def undo(run: Run, name: str, decision: int | None, selection: Selection, signature: Signature | None) -> None:
+    dataset = run.product.dataset(name)
     with run.turn():
-        fixes.undo(run, run.product.dataset(name), decision, selection, signature)
+        _decide(run, lambda run, signed: fixes.undo(run, dataset, decision, selection, signed), signature)
 
 
 def withdraw(run: Run, name: str, file: str, signature: Signature) -> None:
@@ -113,6 +128,13 @@ def resume(run: Run, signature: Signature) -> None:
     with run.turn():
         recover.resume(run, signature)
         build(run)
+
+
+def _decide(run: Run, decide: Decide, signature: Signature | None) -> None:
+    if signature:
+        decide(run, signature)
+    else:
+        preview(run, decide)
 
 
 def _require_choice(selection: Selection) -> None:

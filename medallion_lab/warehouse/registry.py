@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from medallion_lab.contract.model import Dataset, GoldTable, Product, fingerprint
-from medallion_lab.contract.rules import SEVERITIES
+from medallion_lab.contract.rules import SEVERITIES, Builtin, Rule
 from medallion_lab.warehouse.db import Db, Name, as_json, statements
 from medallion_lab.warehouse.store import Store, schema_name
 from medallion_lab.warehouse.views import drop_view, views_in
@@ -66,6 +66,13 @@ def _rules(layer: str, tables: Mapping[str, Dataset | GoldTable]) -> list[dict[s
     ]
 
 
+def _inputs(dataset: Dataset, rule: Rule) -> dict[str, Any]:
+    """Where a rule on rows names the columns that it reads."""
+    columns = dataset.key if rule.name == Builtin.CONFLICT else [rule.column] if rule.column else []
+    inputs = {"columns": columns, "check": rule.spec.check, "arguments": [e["kwargs"] for e in rule.expectations]}
+    return {key: value for key, value in inputs.items() if value}
+
+
 def _outline(product: Product) -> dict[str, Any]:
     return {
         "owner": product.spec.owner,
@@ -76,6 +83,8 @@ def _outline(product: Product) -> dict[str, Any]:
                 "reads": sorted(d.reads),
                 "sources": list(d.sources),
                 "sensitive": sorted(d.sensitive),
+                "columns": list(d.columns),
+                "rules": {rule.name: inputs for rule in d.rules.values() if (inputs := _inputs(d, rule))},
             }
             for name, d in product.datasets.items()
         },

@@ -60,18 +60,48 @@ select * from (
     ) everything order by at desc limit {limit}
 ) latest order by at
 
+-- name: quarantine_rules
+select name from medallion.rules where product = {product} and layer = 'silver' and dataset = any ({datasets})
+
 -- name: quarantine_groups
-select dataset, state, rule, count(*) as records, count(distinct partition) as partitions,
-       min(partition) as first, max(partition) as last, min(owner) as owner
-from medallion.quarantine, unnest(rules) as rule
-where product = {product} and state in ('quarantined', 'held')
-  and coalesce(dataset = {dataset}, true) and coalesce(partition = {partition}, true) and coalesce(rule = {rule}, true)
-group by 1, 2, 3 order by 1, 4 desc, 3
+-- Entries are counted before anything is joined to them: there may be millions.
+select d.dataset, c.state::text, failed.rule, sum(c.records)::bigint as records,
+       count(distinct d.partition) as partitions, min(d.partition) as first, max(d.partition) as last,
+       r.severity, r.owner, r.expected, array_agg(distinct d.id) as deliveries
+from (
+    select e.delivery_id, e.state, e.rules, count(*) as records from medallion.entries e
+    where e.delivery_id = any ({deliveries}) and e.state in ('quarantined', 'held') and {chosen} group by 1, 2, 3
+) c
+join medallion.deliveries d on d.id = c.delivery_id
+cross join unnest(c.rules) as failed (rule)
+left join medallion.rules r on (r.product, r.layer, r.dataset, r.name) = (d.product, 'silver', d.dataset, failed.rule)
+where coalesce(failed.rule = {rule}, true)
+group by 1, 2, 3, r.severity, r.owner, r.expected order by 1, 4 desc, 3
+
+-- name: quarantine_values
+select count(*), {cells} from medallion.entries e
+where e.delivery_id = any ({deliveries}) and e.state = {state} and {rule} = any (e.rules) and {chosen}
+group by {cells} order by 1 desc, {cells} limit {most}
+
+-- name: quarantine_count
+select count(*) as records from medallion.entries e
+where e.delivery_id = any ({deliveries}) and ({everything} or e.state in ('quarantined', 'held')) and {chosen}
 
 -- name: quarantine_records
-select dataset, partition, state, rules, reason, payload, file, line
-from medallion.quarantine
-where product = {product} and ({everything} or state in ('quarantined', 'held'))
-  and coalesce(dataset = {dataset}, true) and coalesce(partition = {partition}, true)
-  and coalesce({rule} = any (rules), true)
-order by dataset, partition, delivery_id, line limit {limit}
+select e.*, (
+    select jsonb_object_agg(cell.key, cell.value order by p.decision_id)
+    from medallion.patches p cross join jsonb_each(p.after) cell
+    where (p.delivery_id, p.line) = (e.delivery_id, e.line)
+      and not exists (select from medallion.decisions u where u.undoes = p.decision_id)
+) as fixed
+from (
+    select d.dataset, d.partition, e.state::text, e.rules, e.reason, e.payload, d.file, e.line, e.delivery_id
+    from medallion.deliveries d
+    cross join lateral (
+        select * from medallion.entries e
+        where e.delivery_id = d.id and ({everything} or e.state in ('quarantined', 'held')) and {chosen}
+        order by e.line limit {limit}
+    ) e
+    where d.id = any ({deliveries}) order by d.dataset, d.partition, d.id, e.line limit {limit}
+) e
+order by dataset, partition, delivery_id, line
