@@ -1,32 +1,35 @@
 """The sensors. Each asks the ledger what is left to do, so whatever crashed is picked up again."""
 
 import json
+import os
+import threading
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import dagster as dg
+from dagster._grpc.client import DagsterGrpcClient
 
 from medallion_lab.contract.load import load_product
 from medallion_lab.contract.model import Product, fingerprint
+from medallion_lab.defs.instance import DIED, UNFINISHED
 from medallion_lab.defs.keys import job_name
 from medallion_lab.errors import MedallionError
 from medallion_lab.ledger import open_ledger
 from medallion_lab.pipeline.demand import QUIET_FOR, reasons_to_run
 from medallion_lab.settings import Settings
+from medallion_lab.stack.ports import LOOPBACK
+from medallion_lab.stack.services import RELOAD_VARIABLE
 from medallion_lab.warehouse import journal, releases
 from medallion_lab.warehouse.db import Db
 from medallion_lab.wording import listed
 
-TICK = 5
+TICK = 3  # The daemon looks every 5 s, and at 5 would often find itself a moment too early.
 FIRST_PAUSE, LONGEST_PAUSE = 15, 900
 LONGEST_START = 90
-UNFINISHED = [
-    dg.DagsterRunStatus.QUEUED,
-    dg.DagsterRunStatus.NOT_STARTED,
-    dg.DagsterRunStatus.STARTING,
-    dg.DagsterRunStatus.STARTED,
-]
+LONGEST_RELOAD = 50
+RELOADING = threading.Lock()
+"""Held for good once this process has asked to be replaced."""
 
 
 def intake_sensor(product: Product, job: dg.JobDefinition) -> dg.SensorDefinition:
@@ -62,8 +65,11 @@ def _sensor(
     def sensor(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         try:
             product = load_product(defined.file)
+            if _is_outdated(defined, product) and _reload():
+                return dg.SkipReason("The product has changed, so its definitions are being loaded again.")
             with open_ledger(Settings.from_env(product.folder)) as db:
-                if _is_starting(context.instance, db, product, job.name) or journal.is_busy(db, product.name):
+                _fail_crashed(context.instance, db)
+                if _is_starting(context.instance, db, job.name) or journal.is_busy(db, product.name):
                     return dg.SkipReason("A run is under way.")
                 reasons = find_reasons(db, product)
         except MedallionError as error:
@@ -94,17 +100,38 @@ def _pause(context: dg.SensorEvaluationContext, reasons: list[str]) -> float:
     return 0
 
 
-def _is_starting(instance: dg.DagsterInstance, db: Db, product: Product, job: str) -> bool:
-    """Dagster's default launcher cannot see a dead worker, but the ledger can: such runs are failed here."""
-    records = instance.get_run_records(dg.RunsFilter(statuses=UNFINISHED), limit=100)
-    states = journal.run_states(db, [record.dagster_run.run_id for record in records])
-    starting = False
-    for record in records:
-        run, age = record.dagster_run, time.time() - record.create_timestamp.timestamp()
-        if states.get(run.run_id) == "crashed" and run.job_name.startswith(job_name(product, "")):
-            instance.report_run_failed(
-                run, "Its process died. What it had finished is kept, and a sensor does the rest."
-            )
-        elif run.job_name == job and run.run_id not in states:
-            starting = starting or age < LONGEST_START or run.status == dg.DagsterRunStatus.QUEUED
-    return starting
+def _is_outdated(defined: Product, product: Product) -> bool:
+    return (defined.spec, defined.fingerprint) != (product.spec, product.fingerprint)
+
+
+def _reload() -> bool:
+    """Have the stack's code server replace this process. In another project, loading is its owner's business."""
+    port = os.environ.get(RELOAD_VARIABLE)
+    if port and RELOADING.acquire(blocking=False):
+        try:
+            DagsterGrpcClient(port=int(port), host=LOOPBACK).reload_code(timeout=LONGEST_RELOAD)
+        except BaseException:
+            RELOADING.release()
+            raise
+    return bool(port)
+
+
+def _fail_crashed(instance: dg.DagsterInstance, db: Db) -> None:
+    """Dagster's default launcher cannot always see a dead worker, but the ledger can."""
+    runs = instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED]), limit=100)
+    states = journal.run_states(db, [run.run_id for run in runs])
+    for run in runs:
+        if states.get(run.run_id) == "crashed":
+            instance.report_run_failed(run, DIED)
+
+
+def _is_starting(instance: dg.DagsterInstance, db: Db, job: str) -> bool:
+    """Whether a run of the job is on its way to the ledger."""
+    records = instance.get_run_records(dg.RunsFilter(job_name=job, statuses=UNFINISHED), limit=100)
+    arrived = journal.run_states(db, [record.dagster_run.run_id for record in records])
+    return any(
+        record.dagster_run.status == dg.DagsterRunStatus.QUEUED
+        or time.time() - record.update_timestamp.timestamp() < LONGEST_START
+        for record in records
+        if record.dagster_run.run_id not in arrived
+    )
