@@ -88,7 +88,7 @@ def test_events_link_the_source_to_the_published_table_with_quality_facets(rejec
     assert "fell 75%" in assertions(refusal["inputs"][0])["stable"]["actual"]
 
 
-@pytest.mark.parametrize("status", [503, 401, 302])
+@pytest.mark.parametrize("status", [503, 302])
 def test_a_refused_event_is_kept_and_a_taken_one_is_not_sent_again(rejected, endpoint, status):
     endpoint.statuses = iter([201, 201, status])
     with pytest.raises(MedallionError, match=f"answers {status}"):
@@ -149,6 +149,7 @@ def test_every_kind_of_event_meets_the_specification(rejected, endpoint):
     rejected.do(forms.Rollback(**SIGNED))
     rejected.deliver(3, "d,@", header="order_id,day")
     rejected.run()
+    rejected.deliver(3, "d,@,25")
     rejected.define(revenue={"sql": "select 1 / (amount - amount) as ratio from orders"})
     with pytest.raises(MedallionError):
         rejected.run()

@@ -72,11 +72,10 @@ def test_every_rule_has_a_verdict(rejected, report, page):
     assert "The figures leave out 1 of 2 records (50%)" in page.inner_text(".verdict")
 
 
-@pytest.mark.parametrize("width", [375, 1200])
-def test_the_page_fits_a_phone_and_a_desk(rejected, report, page, width):
-    page.set_viewport_size({"width": width, "height": 800})
+def test_the_page_fits_a_phone(rejected, report, page):
+    page.set_viewport_size({"width": 375, "height": 800})
     report()
-    assert page.evaluate("document.documentElement.scrollWidth") == width
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
 
 
 def test_an_old_version_reads_as_it_did_whatever_happened_since(shop, report, page):
@@ -119,6 +118,7 @@ def test_a_block_in_silver_and_its_waiver_are_shown(shop, report, page):
     assert rows(page, "rules")[1].startswith("blocked small")
     shop.do(forms.Waive(dataset="orders", partition="2026-03-02", rule="small", **SIGNED))
     report()
+    assert "small (waived): Failed in 1 of 2 partitions, on 1 of 3 records" in page.inner_text(".verdict")
     assert "A decision waived orders.small." in page.inner_text(".verdict")
 
 

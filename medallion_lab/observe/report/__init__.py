@@ -18,10 +18,13 @@ def write_report(
     """Write the page, with any Data Docs in a folder beside it, and say what is where."""
     case = gather(db, choose(db, product, version, candidate))
     page = (output or Path(f"{product}-{case.name.replace(' ', '-')}.html")).absolute()
-    folder = f"{page.stem}-data-docs"
+    folder = page.parent / f"{page.stem}-data-docs"
     docs = data_docs.render(case)
-    files = {key: page.parent / folder / f"{'-'.join(key)}.html" for key in docs}
-    _write(page, render(case, {key: f"{quote(folder)}/{file.name}" for key, file in files.items()}))
+    files = {key: folder / f"{quote('-'.join(filter(None, key)), safe='')}.html" for key in docs}
+    _write(page, render(case, {key: quote(f"{folder.name}/{file.name}") for key, file in files.items()}))
+    # An earlier report of this name may have left pages about other data.
+    for file in (*folder.glob("gold-*.html"), *folder.glob("silver-*.html")):
+        file.unlink()
     for key, file in files.items():
         _write(file, docs[key])
     return {

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from jinja2 import DictLoader
+from jinja2 import PackageLoader
 
 from medallion_lab.gate.expectations import library
 from medallion_lab.observe.report.case import Case
@@ -16,19 +16,19 @@ from medallion_lab.observe.report.case import Case
 MARKUP, DISGUISES = "<>&\"'", "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4"
 DISGUISE = str.maketrans(MARKUP, DISGUISES)
 REVEAL = str.maketrans(dict(zip(DISGUISES, map(html.escape, MARKUP), strict=True)))
-# These link to a whole site, which one page does not have.
-SITE_PARTS = ("top_navbar.j2", "favicon.j2", "cloud-footer.j2")
+
+Place = tuple[str, str, str]
+"""A layer, a table, and a partition if it has them."""
 
 
-def render(case: Case) -> dict[tuple[str, str], str]:
-    """A page for each layer and table that has results."""
-    results = defaultdict(list)
+def render(case: Case) -> dict[Place, str]:
+    """A page for each place that has results."""
+    results: dict[Place, list[Any]] = defaultdict(list)
     for ruling in case.rulings:
         for verdict in ruling.workings("results"):
-            origin = " ".join(filter(None, (ruling.rule, verdict.get("partition"))))
-            results[ruling.layer, ruling.table] += [(origin, result) for result in verdict["workings"]["results"]]
+            results[ruling.layer, ruling.table, verdict.get("partition") or ""] += verdict["workings"]["results"]
     with warnings.catch_warnings(action="ignore"):
-        return {key: _page(case, key[1], _disguised(own)).translate(REVEAL) for key, own in results.items()}
+        return {key: _page(case, *_disguised([key, own])).translate(REVEAL) for key, own in results.items()}
 
 
 def _disguised(value: Any) -> Any:
@@ -39,7 +39,8 @@ def _disguised(value: Any) -> Any:
     return value.translate(DISGUISE) if isinstance(value, str) else value
 
 
-def _page(case: Case, table: str, kept: Sequence[tuple[str, Mapping[str, Any]]]) -> str:
+def _page(case: Case, place: Place, kept: Sequence[Mapping[str, Any]]) -> str:
+    _, table, partition = place
     version = library().__version__
     from great_expectations.core import ExpectationSuiteValidationResult, ExpectationValidationResult
     from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
@@ -50,20 +51,21 @@ def _page(case: Case, table: str, kept: Sequence[tuple[str, Mapping[str, Any]]])
     results = [
         ExpectationValidationResult(
             success=result["success"],
-            expectation_config=ExpectationConfiguration(result["type"], result["kwargs"], meta={"rule": origin}),
+            expectation_config=ExpectationConfiguration(result["type"], result["kwargs"]),
             result=result["result"],
         )
-        for origin, result in kept
+        for result in kept
     ]
     statistics = calc_validation_statistics(results)._asdict()
     run = {"run_name": f"{case.candidate.product} {case.name}", "run_time": case.candidate.built_at.isoformat()}
+    asset = {"data_asset_name": f"{table} {partition}".strip()}
     suite = ExpectationSuiteValidationResult(
         success=statistics.pop("success"),
         results=results,
         suite_name=table,
         statistics=statistics,
-        meta={"great_expectations_version": version, "run_id": run},
+        meta={"great_expectations_version": version, "run_id": run, "active_batch_definition": asset},
     )
     view = DefaultJinjaPageView()
-    view.env.loader.loaders.insert(0, DictLoader(dict.fromkeys(SITE_PARTS, "")))
-    return str(view.render(ValidationResultsPageRenderer().render(suite), show_how_to_buttons=False))
+    view.env.loader.loaders.append(PackageLoader(__package__))
+    return str(view.render(ValidationResultsPageRenderer().render(suite), template="data_docs.html"))

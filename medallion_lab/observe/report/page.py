@@ -1,5 +1,6 @@
 """The page itself."""
 
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -10,13 +11,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from medallion_lab.observe.report import charts, diagram, summary
 from medallion_lab.observe.report.case import Case
+from medallion_lab.observe.report.data_docs import Place
 from medallion_lab.version import VERSION
 from medallion_lab.warehouse.partitions import STATES
 from medallion_lab.wording import counted, listed, number, percent
 
 
-def render(case: Case, data_docs: Mapping[tuple[str, str], str]) -> str:
-    """`data_docs` has a link for some layers and tables."""
+def render(case: Case, data_docs: Mapping[Place, str]) -> str:
+    """`data_docs` has a link for each place that has them."""
     zone = ZoneInfo(case.outline["timezone"])
     templates = Environment(
         loader=PackageLoader(__package__),
@@ -28,6 +30,7 @@ def render(case: Case, data_docs: Mapping[tuple[str, str], str]) -> str:
     templates.filters |= {
         "figure": _figure,
         "movement": _movement,
+        "spaced": lambda text: re.sub(r"^(expect_\w+)\(", lambda name: name[1].replace("_", " ") + " (", text),
         "counted": counted,
         "listed": listed,
         "clipped": lambda text, most: text if len(text) <= most else text[: most - 1] + "…",

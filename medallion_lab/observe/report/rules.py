@@ -47,6 +47,10 @@ class Ruling:
     def failed(self) -> bool:
         return self.outcome not in ("passed", "not judged")
 
+    @property
+    def is_concern(self) -> bool:
+        return self.failed and self.outcome != "noted"
+
     def workings(self, key: str) -> list[Evidence]:
         """The verdicts whose workings have `key`."""
         return [verdict for verdict in self.verdicts if key in verdict.get("workings", {})]

@@ -36,18 +36,20 @@ def summarise(case: Case) -> Summary:
 
 def _published(case: Case) -> Summary:
     candidate, name = case.candidate, case.name.capitalize()
-    caveats = _caveats(case)
+    caveats, news = _caveats(case), _restatements(case)
     if candidate.objections:
         approval = f"It failed certification, and {candidate.decided_by} approved it: “{candidate.reason}”"
-        return Summary("warn", "Published by approval", f"{name} was published by approval.", [approval, *caveats])
+        return Summary(
+            "warn", "Published by approval", f"{name} was published by approval.", [approval, *caveats, *news]
+        )
     judged = sum(ruling.outcome != "not judged" for ruling in case.rulings)
-    failed = sum(ruling.failed and ruling.outcome != "noted" for ruling in case.rulings)
+    failed = sum(ruling.is_concern for ruling in case.rulings)
     if not caveats and not failed:
         clean = f"{counted(judged, 'rule')} checked it and raised no concern. No record was waiting for a correction."
-        return Summary("good", "Certified", f"{name} was certified and published.", [clean])
-    passed = f"No rule stood in its way, but {failed:,} of {counted(judged, 'rule')} raised a concern."
+        return Summary("good", "Certified", f"{name} was certified and published.", [clean, *news])
+    passed = f"No rule stood in its way, but {failed:,} of {counted(judged, 'rule')} raised a concern:"
     headline = f"{name} was certified and published, with exceptions."
-    return Summary("warn", "Certified with exceptions", headline, [passed, *caveats] if failed else caveats)
+    return Summary("warn", "Certified with exceptions", headline, [*caveats, *news, *([passed] if failed else [])])
 
 
 def _caveats(case: Case) -> list[str]:
@@ -59,6 +61,11 @@ def _caveats(case: Case) -> list[str]:
     if lifted := [f"{r.table}.{r.rule}" for r in case.rulings if r.outcome == "waived"]:
         caveats.append(f"A decision waived {listed(lifted)}.")
     return caveats
+
+
+def _restatements(case: Case) -> list[str]:
+    changed = [name for name, table in case.tables.items() if table["slice"] and table["restated"] + table["removed"]]
+    return [f"It changes figures that were already published, in {listed(changed)}."] if changed else []
 
 
 def _waiting(case: Case) -> list[str]:
