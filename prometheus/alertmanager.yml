@@ -2,10 +2,12 @@
 # The host name is that of docker-compose.yml; `medallion up` derives a loopback version from this file.
 route:
   receiver: unassigned  # An owner who has no route is still heard.
-  # The rules that one owner's dataset fails in one way are one notification.
-  group_by: [alertname, product, dataset, owner, severity]
-  group_wait: 10s  # Longer than Prometheus's evaluation interval, so that a cause is known before its consequence is sent.
-  group_interval: 20s
+  # One group for each incident, with all its partitions and records. A wider group is sent again, whole, whenever
+  # any of its alerts fires or resolves.
+  group_by: [alertname, product, layer, dataset, rule]
+  # Longer than Prometheus's evaluation interval, so that a cause is known before its consequence is sent.
+  group_wait: 10s
+  group_interval: 10s
   repeat_interval: 24h
   routes:
     - matchers: ['alertname="IncidentExplained"']

@@ -23,13 +23,13 @@ GRANTS = "grants"
 @click.command()
 @product_option
 def up() -> None:
-    """Start PostgreSQL, Dagster's UI and the sensors, on this machine only.
+    """Start PostgreSQL, Dagster's UI, the sensors and the alerts, on this machine only.
 
     It serves the product in this folder, or else the lab. MEDALLION_UI_PORT chooses the UI's port (3000).
     """
     from medallion_lab.ledger import open_ledger
-    from medallion_lab.stack import control
-    from medallion_lab.stack.services import CODE, Service, services
+    from medallion_lab.stack import control, monitoring
+    from medallion_lab.stack.services import CODE, Service, monitors, services
 
     for number in (signal.SIGTERM, signal.SIGHUP):  # So that they too leave nothing half started.
         signal.signal(number, signal.default_int_handler)
@@ -48,7 +48,7 @@ def up() -> None:
 
         with open_ledger(settings) as db:
             ensure_admitted(db, product)
-            described = services(layout, prepare(db, settings, layout))
+            described = [*services(layout, prepare(db, settings, layout)), *monitors(layout)]
             stack.bring_up(layout, described, before_start)
             database = _address(db)
     places = {s.title: f"http://{layout.host}:{layout.ports[s.port]}" for s in described if s.title and s.port}
@@ -56,6 +56,8 @@ def up() -> None:
     say(f"{product.name} is up. New files in its inbox are published by themselves.", bold=True)
     for title, place in places.items():
         say(f"  {title:<{max(map(len, places))}}  {place}")
+    if not monitoring.PROGRAMS.keys() <= layout.ports.keys():
+        say("No alerts are sent: they need Prometheus and Alertmanager on PATH.")
     say("To stop:  medallion down")
 
 
@@ -79,6 +81,9 @@ def service(name: str, host: str, code_host: str) -> None:
     if name == GRANTS:
         _grant()
         return
+    if name == "exporter":
+        _export(host)
+        return
 
     from medallion_lab.defs.instance import fail_orphans, prepare
     from medallion_lab.ledger import open_ledger
@@ -98,15 +103,23 @@ def service(name: str, host: str, code_host: str) -> None:
     os.execve(known[name].command[0], known[name].command, known[name].full_environment())
 
 
+def _export(host: str) -> None:
+    """It needs no product, and starts though the ledger is away."""
+    from medallion_lab.observe.exporter import serve
+    from medallion_lab.stack.monitoring import METRICS_PORT
+    from medallion_lab.stack.services import ui_url
+
+    serve(settings_for(_product_folder()), host, METRICS_PORT.chosen() or METRICS_PORT.default, ui_url())
+
+
 def _grant() -> None:
     """Set up the role that Grafana reads the ledger as. It needs no product."""
     from medallion_lab.ledger import open_ledger
-    from medallion_lab.stack.services import UI_PORT
+    from medallion_lab.stack.services import ui_url
     from medallion_lab.warehouse import roles
 
-    ui_url = os.environ.get("MEDALLION_UI_URL") or f"http://127.0.0.1:{UI_PORT.chosen() or UI_PORT.default}"
     with open_ledger(settings_for(_product_folder())) as db:
-        roles.grant_monitor(db, os.environ.get(roles.PASSWORD_VARIABLE, ""), ui_url.rstrip("/"))
+        roles.grant_monitor(db, os.environ.get(roles.PASSWORD_VARIABLE, ""), ui_url())
     say(f"The role {roles.MONITOR} may read what happened, and no record.")
 
 

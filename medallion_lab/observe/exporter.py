@@ -97,10 +97,9 @@ class Handler(BaseHTTPRequestHandler):
             self.wfile.write(body)
 
 
-def serve(settings: Settings, host: str, port: int, ui_port: int) -> None:
+def serve(settings: Settings, host: str, port: int, ui_url: str) -> None:
     """Until the process is told to stop."""
-    ui_url = os.environ.get("MEDALLION_UI_URL") or f"http://127.0.0.1:{ui_port}"
-    options = Options(ui_url.rstrip("/"), _stale_after())
+    options = Options(ui_url, _stale_after())
     try:
         exporter = Exporter((host, port), settings, options)
     except OSError as error:

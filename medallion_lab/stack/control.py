@@ -43,7 +43,10 @@ class Stack:
         for setting in PORTS:
             usual = ports.free_port() if setting.internal else setting.default
             port = setting.chosen() or last.get(setting.variable) or usual
-            if port in chosen.values() or (port != held.get(setting.variable) and ports.free_port(port) != port):
+            taken = port in chosen.values() or (port != held.get(setting.variable) and ports.free_port(port) != port)
+            if taken and setting.movable and not setting.chosen():
+                port = ports.free_port()
+            elif taken:
                 raise MedallionError(
                     f"Port {port} is taken, or not open to you. Nothing was started.\n"
                     f"Choose another:  {setting.variable}={ports.free_port()} medallion up"

@@ -8,6 +8,7 @@ from typing import Any
 
 from medallion_lab.stack import ports
 
+_DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 LONGEST_SILENCE = 60
 LOCATIONS = """{ workspaceOrError { ... on Workspace { locationEntries { locationOrLoadError {
     __typename ... on PythonError { message } } } } } }"""
@@ -21,6 +22,14 @@ class Lasting(str):
 
 def listening(port: int) -> str | None:
     return None if ports.is_listening(port) else f"nothing listens on port {port}"
+
+
+def answers(port: int, path: str) -> str | None:
+    try:
+        with _DIRECT.open(f"http://{ports.LOOPBACK}:{port}{path}", timeout=15):
+            return None
+    except (OSError, HTTPException) as error:
+        return f"{path} on port {port}: {error}"
 
 
 def location_loaded(ui_port: int) -> str | None:
@@ -57,7 +66,7 @@ def ask_dagster(ui_port: int, query: str, **variables: object) -> dict[str, Any]
         f"http://{ports.LOOPBACK}:{ui_port}/graphql", body, {"Content-Type": "application/json"}
     )
     try:
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=15) as response:
+        with _DIRECT.open(request, timeout=15) as response:
             return dict(json.load(response).get("data") or {})
     except (OSError, HTTPException, ValueError):
         return {}

@@ -16,6 +16,8 @@ class Setting(NamedTuple):
     default: int
     internal: bool = False
     """Nobody types it, so `up` takes any free one."""
+    movable: bool = False
+    """If its default is taken, `up` takes any free one."""
 
     def chosen(self) -> int | None:
         text = os.environ.get(self.variable, "").strip()

@@ -2,19 +2,23 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from medallion_lab.stack import health, ports
+from medallion_lab.contract.model import fingerprint
+from medallion_lab.stack import health, monitoring, ports
+from medallion_lab.stack.monitoring import ALERTMANAGER_PORT, METRICS_PORT, PROMETHEUS_PORT
 
 LOCATION = "medallion_lab"
 PRODUCT_VARIABLE = "MEDALLION_PRODUCT"
 RELOAD_VARIABLE = "MEDALLION_RELOAD_PORT"
 CODE = "code"
+EXPORTER = "exporter"
+EXPORTER_VARIABLES = ("MEDALLION_UI_URL", "MEDALLION_STALE_AFTER_HOURS", "MEDALLION_LOKI_URL", "OPENLINEAGE_URL")
 UI_PORT = ports.Setting("MEDALLION_UI_PORT", 3000)
 CODE_PORT = ports.Setting("MEDALLION_CODE_PORT", 4000, internal=True)
-PORTS = (UI_PORT, CODE_PORT)
+PORTS = (UI_PORT, CODE_PORT, METRICS_PORT, *filter(monitoring.program, monitoring.PROGRAMS))
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,12 @@ class Service:
         """Dagster reads its options from variables too, and the caller's are meant for another project."""
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("DAGSTER_")}
         return {**inherited, **self.environment}
+
+
+def ui_url() -> str:
+    """Where people's browsers find Dagster."""
+    usual = f"http://{ports.LOOPBACK}:{UI_PORT.chosen() or UI_PORT.default}"
+    return (os.environ.get("MEDALLION_UI_URL") or usual).rstrip("/")
 
 
 def services(layout: Layout, dagster_environment: Mapping[str, str]) -> list[Service]:
@@ -95,7 +105,38 @@ def services(layout: Layout, dagster_environment: Mapping[str, str]) -> list[Ser
             lambda started: health.sensors_ticking(ui, started),
             needs=(CODE,),
         ),
+        Service(
+            EXPORTER,
+            _python("medallion_lab.cli", "service", EXPORTER, f"--host={layout.host}"),
+            {
+                **environment,
+                **{setting.variable: str(layout.ports[setting]) for setting in (UI_PORT, METRICS_PORT)},
+                # It would inherit them, but `up` restarts it for a change only in what is named here.
+                **{name: os.environ.get(name, "") for name in EXPORTER_VARIABLES},
+            },
+            lambda _: health.answers(layout.ports[METRICS_PORT], "/health"),
+            port=METRICS_PORT,
+            title="Exporter",
+        ),
     ]
+
+
+def monitors(layout: Layout) -> Iterator[Service]:
+    """Those that are installed. They start last, so that a slow start is no outage."""
+    needs: tuple[str, ...] = (EXPORTER, "daemon")
+    for title, setting, configure, command in (
+        ("Alertmanager", ALERTMANAGER_PORT, monitoring.alertmanager_config, monitoring.alertmanager_command),
+        ("Prometheus", PROMETHEUS_PORT, monitoring.prometheus_config, monitoring.prometheus_command),
+    ):
+        if port := layout.ports.get(setting):
+            name, config = title.lower(), configure(layout.ports)
+            terms = {"MEDALLION_CONFIG": fingerprint(config)}  # So that `up` restarts it for a change.
+            yield Service(name, command(layout.home / name, config, port), terms, _ready(port), needs, setting, title)
+            needs = (name,)
+
+
+def _ready(port: int) -> Callable[[float], str | None]:
+    return lambda _: health.answers(port, "/-/ready")
 
 
 def _python(module: str, *arguments: str) -> tuple[str, ...]:
