@@ -127,8 +127,12 @@ services:
     environment:
       <<: *environment
       MEDALLION_LOKI_URL: http://loki:3100
-      MEDALLION_STALE_AFTER_HOURS: ${MEDALLION_STALE_AFTER_HOURS:-}
-      OPENLINEAGE_URL: ${OPENLINEAGE_URL:-}
+      # Passed on where they are set.
+      MEDALLION_STALE_AFTER_HOURS:
+      OPENLINEAGE_URL:
+      OPENLINEAGE_ENDPOINT:
+      OPENLINEAGE_NAMESPACE:
+      OPENLINEAGE_API_KEY:
     ports: ["127.0.0.1:${MEDALLION_METRICS_PORT:-9464}:9464"]
     volumes:
       - database-secret:/secrets/database:ro

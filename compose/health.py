@@ -7,11 +7,11 @@ from collections.abc import Callable
 
 from medallion_lab.errors import MedallionError
 from medallion_lab.stack import health, ports
+from medallion_lab.stack.monitoring import METRICS_PORT
 from medallion_lab.stack.services import CODE_PORT, UI_PORT
 from medallion_lab.warehouse.db import connect
 from medallion_lab.warehouse.metrics import heartbeat_age
 
-METRICS_PORT = ports.Setting("MEDALLION_METRICS_PORT", 9464)
 THREE_HEARTBEATS = 90
 
 

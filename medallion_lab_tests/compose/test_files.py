@@ -59,7 +59,7 @@ def test_only_the_preparation_runs_as_root(services, root):
 def test_no_password_is_in_the_configuration(services):
     environment = [item for service in services.values() for item in service.get("environment", {}).items()]
     assert {Path(value).parts[1] for name, value in environment if re.search("PASS|SECRET", name)} == {"secrets"}
-    assert [value for _, value in environment if re.search(r"://[^/]*:[^/]*@", value)] == []
+    assert [value for _, value in environment if re.search(r"://[^/]*:[^/]*@", value or "")] == []
 
 
 def test_grafana_cannot_read_the_password_of_the_ledgers_owner(services):
