@@ -36,6 +36,7 @@ def launch(verb: str, fields: dict[str, Any], then: str = "") -> int:
     from medallion_lab.cli.terminal import Terminal
     from medallion_lab.defs.jobs import VERBS
     from medallion_lab.defs.operator import open_operator
+    from medallion_lab.observe.openlineage import emit_briefly
 
     form = next(form for form in VERBS if form.verb == verb)(**fields)
     terminal = Terminal()
@@ -44,6 +45,7 @@ def launch(verb: str, fields: dict[str, Any], then: str = "") -> int:
             outcome = operator.perform(form)
     finally:
         terminal.clear()
+        emit_briefly(settings_for(product.folder))
     if form.publishes:
         terminal.conclude(outcome)
         return outcome.exit_code

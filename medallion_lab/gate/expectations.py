@@ -134,7 +134,7 @@ def _kept(result: Any, *, hide: bool) -> dict[str, Any]:
     found = {key: result.result[key] for key in (*COUNTS, *VALUES) if key in result.result}
     if hide:
         found = {key: value if key in COUNTS else HIDDEN for key, value in found.items() if key not in VALUES[1:]}
-    found = json.loads(json.dumps(found, default=_plain, skipkeys=True), parse_constant=str)
+    found = _as_json(found)
     observed = found.get("observed_value")
     if isinstance(observed, list | dict) and len(observed) > LONGEST_LIST:
         found["observed_value"] = listed([str(value) for value in observed])
@@ -142,13 +142,15 @@ def _kept(result: Any, *, hide: bool) -> dict[str, Any]:
     return {
         "success": bool(result.success),
         "type": result.expectation_config.type,
-        "kwargs": json.loads(json.dumps(arguments, default=_plain), parse_constant=str),
+        "kwargs": _as_json(arguments),
         "result": _clipped(found),
     }
 
 
-def _plain(value: Any) -> object:
-    return value.tolist() if hasattr(value, "tolist") else str(value)
+def _as_json(found: Mapping[str, Any]) -> Any:
+    """NumPy's values become Python's; NaN, which the ledger refuses, and all the rest become text."""
+    text = json.dumps(found, default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v), skipkeys=True)
+    return json.loads(text, parse_constant=str)
 
 
 def _clipped(value: Any) -> Any:

@@ -1,7 +1,7 @@
 """A line of the journal as OpenLineage run events. The same line always gives the same run."""
 
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -52,7 +52,7 @@ class Translator:
     def events(self) -> list[Json]:
         """A start and an end; or none, for a line that tells of no step."""
         line = self.line
-        makers = {
+        makers: dict[str, Callable[[], Step | None]] = {
             "bronze": self._intake,
             "silver": self._refinement,
             "blocked": self._refinement,

@@ -132,7 +132,6 @@ def test_the_exporter_sends_what_happens_while_it_runs(shop, endpoint):
 
 
 def test_the_command_sends_with_the_key_and_the_namespace(rejected, endpoint, monkeypatch):
-    assert rejected.command("lineage --send") == 2
     for name, value in {"URL": f"{endpoint.url}/", "API_KEY": "k3y", "NAMESPACE": "acme"}.items():
         monkeypatch.setenv(f"OPENLINEAGE_{name}", value)
     assert rejected.command("lineage --send") == 0

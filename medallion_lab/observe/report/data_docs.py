@@ -64,7 +64,7 @@ def _page(case: Case, place: Place, kept: Sequence[Mapping[str, Any]]) -> str:
         results=results,
         suite_name=table,
         statistics=statistics,
-        meta={"great_expectations_version": version, "run_id": run, "active_batch_definition": asset},
+        meta={"great_expectations_version": version, "run_id": run, "batch_kwargs": asset},
     )
     view = DefaultJinjaPageView()
     view.env.loader.loaders.append(PackageLoader(__package__))
