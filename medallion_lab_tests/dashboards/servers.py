@@ -68,7 +68,7 @@ class Loki:
     def ask(self, query, days=1):
         now = int(time.time())
         period = {"start": now - days * 86400, "end": now + 300, "step": 300, "limit": 5000}
-        answer = requests.get(f"{self.url}/loki/api/v1/query_range", {"query": query, **period}, timeout=60)
+        answer = requests.get(f"{self.url}/loki/api/v1/query_range", {"query": query, **period}, timeout=30)
         assert answer.ok, answer.text
         return answer.json()["data"]["result"]
 
