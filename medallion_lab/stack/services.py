@@ -9,6 +9,8 @@ from pathlib import Path
 from medallion_lab.contract.model import fingerprint
 from medallion_lab.stack import health, monitoring, ports
 from medallion_lab.stack.monitoring import ALERTMANAGER_PORT, METRICS_PORT, PROMETHEUS_PORT
+from medallion_lab.stack.ports import LOOPBACK
+from medallion_lab.stack.ports import LOOPBACK
 
 LOCATION = "medallion_lab"
 PRODUCT_VARIABLE = "MEDALLION_PRODUCT"
@@ -28,9 +30,9 @@ class Layout:
     product: Path
     home: Path
     ports: Mapping[ports.Setting, int]
-    host: str = ports.LOOPBACK
+    host: str = LOOPBACK
     """The address that the services listen on."""
-    code_host: str = ports.LOOPBACK
+    code_host: str = LOOPBACK
     """The address at which the others find the code server."""
 
     @property
@@ -59,7 +61,7 @@ class Service:
 
 def ui_url() -> str:
     """Where people's browsers find Dagster."""
-    usual = f"http://{ports.LOOPBACK}:{UI_PORT.chosen() or UI_PORT.default}"
+    usual = f"http://{LOOPBACK}:{UI_PORT.chosen() or UI_PORT.default}"
     return (os.environ.get("MEDALLION_UI_URL") or usual).rstrip("/")
 
 
@@ -70,7 +72,7 @@ def services(layout: Layout, dagster_environment: Mapping[str, str]) -> list[Ser
         **dagster_environment,
         PRODUCT_VARIABLE: str(layout.product),
         "MEDALLION_HOME": str(layout.home),
-        "no_grpc_proxy": f"{ports.LOOPBACK},{layout.code_host}",
+        "no_grpc_proxy": f"{LOOPBACK},{layout.code_host}",
     }
     return [
         Service(
