@@ -10,7 +10,6 @@ from medallion_lab.contract.model import fingerprint
 from medallion_lab.stack import health, monitoring, ports
 from medallion_lab.stack.monitoring import ALERTMANAGER_PORT, METRICS_PORT, PROMETHEUS_PORT
 from medallion_lab.stack.ports import LOOPBACK
-from medallion_lab.stack.ports import LOOPBACK
 
 LOCATION = "medallion_lab"
 PRODUCT_VARIABLE = "MEDALLION_PRODUCT"
