@@ -47,6 +47,7 @@ class PartitionGate:
         self._reads = {name: inputs(engine, rule, dataset.columns) for name, rule in dataset.rules.items()}
         self._absent: frozenset[str] = frozenset()
         self._whole: dict[str, Verdict] = {}
+        self._outcomes: dict[str, expectations.Outcome] = {}
         self._failures: Counter[str] = Counter()
         self._samples: dict[str, list[dict[str, Any]]] = defaultdict(list)
         self._measured = self._columns_of("metric", "change")
@@ -105,12 +106,13 @@ class PartitionGate:
         return select(self.engine, self._plan(parcel).originals(), _at_lines(batch, lines))
 
     def row_verdicts(self) -> list[Verdict]:
-        return [
+        verdicts = [
             self._whole.get(rule.name)
             or self._excused(rule)
             or Verdict.on_rows(rule, self._failures[rule.name], self.total, self._samples[rule.name])
             for rule in self._row_rules()
         ]
+        return [self._outcomes[v.rule.name].attached_to(v) if v.rule.name in self._outcomes else v for v in verdicts]
 
     def aggregates(self) -> tuple[list[Verdict], dict[str, Decimal | None]]:
         """The verdicts that need no history, and the measure for each `change` rule that has none yet."""
@@ -248,6 +250,7 @@ class PartitionGate:
                 continue
             frame = table.select(self._reads[rule.name])
             outcome = expectations.evaluate(rule, frame, types, self.dataset.timezone, hide=self.hides(rule))
+            self._outcomes[rule.name] = outcome
             if outcome.whole:
                 self._whole[rule.name] = outcome.whole
             self.engine.register("batch", table.take(pa.array(outcome.positions, pa.int64())))

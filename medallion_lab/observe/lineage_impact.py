@@ -7,13 +7,13 @@ from medallion_lab.contract.model import Product
 from medallion_lab.errors import UsageError
 from medallion_lab.observe.lineage import Lineage, Node
 from medallion_lab.observe.lineage_columns import readers
-from medallion_lab.warehouse.registry import _outline
+from medallion_lab.warehouse.registry import outline_of
 from medallion_lab.wording import unknown
 
 
 def graph(product: Product) -> list[dict[str, Any]]:
     """Every node after those that feed it."""
-    lineage = Lineage(_outline(product))
+    lineage = Lineage(outline_of(product))
     return [
         {**described, "reads": [feeder._asdict() for feeder in lineage.feeders[node]]}
         for node, described in zip(lineage.nodes, _described(product, lineage, lineage.nodes), strict=True)
@@ -22,7 +22,7 @@ def graph(product: Product) -> list[dict[str, Any]]:
 
 def trace(product: Product, name: str) -> dict[str, Any]:
     """A name that several nodes have stands for them all. `indirect` is what a column reaches only by its records."""
-    lineage = Lineage(_outline(product))
+    lineage = Lineage(outline_of(product))
     names = _names(product, lineage)
     table, dot, column = name.partition(".")
     if name in names:

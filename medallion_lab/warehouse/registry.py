@@ -31,7 +31,7 @@ def register(db: Db, product: Product) -> None:
         name=product.name,
         registration=registration(product),
         contract=product.fingerprint,
-        outline=as_json(_outline(product)),
+        outline=as_json(outline_of(product)),
         datasets=as_json([{"name": d.name, "block_above": d.spec.block_above} for d in product.datasets.values()]),
         rules=as_json([*_rules("silver", product.datasets), *_rules("gold", product.gold)]),
     )
@@ -73,7 +73,7 @@ def _inputs(dataset: Dataset, rule: Rule) -> dict[str, Any]:
     return {key: value for key, value in inputs.items() if value}
 
 
-def _outline(product: Product) -> dict[str, Any]:
+def outline_of(product: Product) -> dict[str, Any]:
     return {
         "owner": product.spec.owner,
         "timezone": product.spec.timezone,

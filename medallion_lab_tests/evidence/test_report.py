@@ -141,6 +141,24 @@ def test_markup_stays_text_in_the_report_and_in_its_data_docs(shop, report, page
     assert MARKUP not in everything_written(shop)
 
 
+def test_a_datasets_expectations_have_data_docs_for_their_partition(shop, report, page):
+    expectations = {
+        "expect_column_values_to_be_between": {"column": "amount", "max_value": 10},
+        "expect_column_stdev_to_be_between": {"column": "amount", "min_value": 0},
+        "expect_column_max_to_be_between": {"column": "day", "min_value": "2026-01-01"},
+        "expect_column_distinct_values_to_be_in_set": {"column": "day", "value_set": ["2026-03-01"]},
+        "expect_compound_columns_to_be_unique": {"column_list": ["day", "amount"]},
+    }
+    rules = [{"name": name, "expect": name, "with": own, "severity": "info"} for name, own in expectations.items()]
+    shop.define(orders={"rules": rules})
+    shop.deliver(1, "a,@,77", "b,@,77")
+    shop.run()
+    report()
+    page.click("text=Data Docs 2026-03-01")
+    assert "Data asset: orders 2026-03-01" in page.inner_text("body")
+    assert [page.locator(f"td .{mark}").count() for mark in ("fa-check-circle", "fa-times")] == [3, 2]
+
+
 def define_contacts(shop, *, sensitive):
     email = {"type": "text", "pattern": "[a-z]+", "sensitive": sensitive}
     shop.define(
