@@ -88,7 +88,7 @@ def prepare(db: Db, settings: Settings, layout: Layout) -> dict[str, str]:
             draft = file.with_suffix(".tmp")
             draft.write_text(f"# Written anew at each start.\n{yaml.safe_dump(content)}")
             draft.replace(file)
-    return {"DAGSTER_HOME": str(home), URL_VARIABLE: storage_url(db)}
+    return {"DAGSTER_HOME": str(home), "DAGSTER_DISABLE_TELEMETRY": "1", URL_VARIABLE: storage_url(db)}
 
 
 def fail_orphans(db: Db, settings: Settings, product: str) -> None:
