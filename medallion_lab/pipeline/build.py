@@ -8,12 +8,12 @@ from medallion_lab.contract.model import GoldTable
 from medallion_lab.contract.rules import Builtin
 from medallion_lab.gate.table import JUDGED_HERE, TableGate, needed_columns
 from medallion_lab.gate.verdict import Verdict
-from medallion_lab.pipeline.drafts import make_draft
 from medallion_lab.pipeline.freshness import needs_build, silver_state
 from medallion_lab.pipeline.refine import refine
 from medallion_lab.pipeline.review import on_queries
 from medallion_lab.pipeline.run import Run
-from medallion_lab.warehouse import gold, journal, partitions, releases
+from medallion_lab.pipeline.tables import make_table
+from medallion_lab.warehouse import gold, increments, journal, partitions, releases
 from medallion_lab.warehouse.db import Row, compose
 from medallion_lab.warehouse.evidence import keep_dossier
 from medallion_lab.warehouse.silver import stale_rows
@@ -27,14 +27,19 @@ def build(run: Run) -> None:
     db, product = run.db, run.product
     with run.turn():
         refine(run)
+        stores = [Store(db, product, dataset) for dataset in product.datasets.values()]
+        if not product.gold:
+            increments.forget_changes(db, stores)
         if not needs_build(db, product):
             return
         with db.transaction():
             served = releases.candidate(db, product.name, releases.pointer(db, product.name).candidate_id)
+            previous = releases.latest_candidate(db, product.name)
             terms = silver_state(db, product), product.fingerprint
             candidate = releases.add_candidate(db, product.name, run.id, *terms, served and served.id)
             gold.use_bare_names(db, product)
-            tables = {table.name: _make(run, candidate, table) for table in product.gold.values()}
+            tables = {table.name: make_table(run, candidate, table, previous) for table in product.gold.values()}
+            increments.forget_changes(db, stores)
             # After a rollback, the data may be that of the newest release, which needs no second certification.
             twins = (r for r in (served, releases.latest_release(db, product.name)) if r and _same(r.tables, tables))
             twin = next(twins, None)
@@ -49,13 +54,6 @@ def build(run: Run) -> None:
             evidence = {"verdicts": verdicts, "same_as": twin and twin.id, "silver": _silver_evidence(run, accounts)}
             releases.describe(db, candidate, tables, evidence)
             keep_dossier(db, product.name, candidate, accounts)
-
-
-def _make(run: Run, candidate: int, table: GoldTable) -> dict[str, Any]:
-    run.listener.progress(f"Building {table.name}")
-    make_draft(run, table)
-    shape, totals = gold.keep(run.db, run.product.name, candidate, table.name, table.spec.slice)
-    return {"shape": shape.id, "rows": totals.rows, "digest": totals.digest, "slice": table.spec.slice}
 
 
 def _content(table: Mapping[str, Any] | None) -> object:

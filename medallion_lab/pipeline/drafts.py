@@ -21,7 +21,8 @@ from medallion_lab.warehouse.transfer import fetch
 HIDDEN_DETAILS = "the details are hidden: they may quote a sensitive value"
 
 
-def make_draft(run: Run, table: GoldTable) -> None:
+def make_draft(run: Run, table: GoldTable, query: str) -> None:
+    """`query` gives the rows of a table that is written in SQL: all of them, or some slices'."""
     db = run.db
     if table.function:
         frame = _call(run, table, *table.function)
@@ -31,7 +32,7 @@ def make_draft(run: Run, table: GoldTable) -> None:
         with refusing(table.place.at("sql")):
             gold.declare(db, table.name, table.code)
         try:
-            gold.fill(db, table.name, table.code)
+            gold.fill(db, table.name, query)
         except DatabaseError as error:
             raise _failure(table, "its query", error, complaint(error)) from error
     if any(other.function for other in run.product.gold.values()):

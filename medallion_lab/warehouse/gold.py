@@ -106,7 +106,7 @@ def shape(db: Db, product: str, shape_id: int) -> Shape:
     return Shape(shape_id, [tuple(c) for c in columns], Name(schema_name(product, "store"), f"gold_{shape_id}"))
 
 
-def keep(db: Db, product: str, candidate: int, name: str, slice_: str | None) -> tuple[Shape, Row]:
+def keep(db: Db, product: str, candidate: int, name: str, slice_: str | None) -> Shape:
     """Store those of the draft's slices that no version has yet, and list them all in the candidate's manifest."""
     columns = columns_of(db, draft(name))
     found = {"product": product, "name": name, "columns": as_json(columns)}
@@ -115,7 +115,13 @@ def keep(db: Db, product: str, candidate: int, name: str, slice_: str | None) ->
     if not known:
         db.execute(SQL["create_shape"], table=stored.table, draft=draft(name))
     parts = {"draft": draft(name), "table": stored.table, "shape": stored.id, "slice": slice_name(slice_)}
-    return stored, db.row(SQL["keep"], candidate=candidate, **parts)
+    db.execute(SQL["keep"], candidate=candidate, **parts)
+    return stored
+
+
+def totals(db: Db, candidate: int, stored: Shape) -> Row:
+    """A candidate's `rows` and `digest` in a shape."""
+    return db.row(SQL["totals"], candidate=candidate, shape=stored.id)
 
 
 def slice_name(column: str | None) -> Sql:

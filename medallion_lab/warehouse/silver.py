@@ -118,6 +118,7 @@ class Change:
 
     def received(self, inflow: Inflow) -> None:
         self._tally((delivery, state, count) for (delivery, state), count in inflow.counts.items())
+        self.store.note_arrival(inflow.deliveries, self._fresh if self.only_listed else None)
         self.store.build_indexes()
         self.store.analyze(inflow.counts.total())
         if self.only_listed:

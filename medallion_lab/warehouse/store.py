@@ -50,6 +50,7 @@ class Store:
         present = [column for column in columns_of(self.db, self.table) if not column[0].startswith("_")]
         if not present:
             self.db.execute(SQL["first_indexes"], table=self.table, brin=Name(f"{self.name}_delivery"))
+            self.db.execute(statements("increments")["watch"], table=self.table)
         obsolete = [name for name, type_ in present if (name, type_) not in wanted]
         for index, name in enumerate(obsolete):
             self._alter("rename {old} to {new}", old=Name(name), new=Name(f"_old{index}"))
@@ -57,13 +58,23 @@ class Store:
             if (name, type_) not in present:
                 self._alter("add {name} {type}", name=Name(name), type=verbatim(type_))
         view = schema_name(self.product.name, "silver")
-        define_view(self.db, view, self.dataset.name, [*wanted, *ADDED_COLUMNS], self._select)
+        define_view(self.db, view, self.dataset.name, [*wanted, *ADDED_COLUMNS], self._view)
         for index in range(len(obsolete)):
             self._alter("drop {old}", old=Name(f"_old{index}"))
         for name in set(self._present_indexes()) - self._indexes().keys():
             self.db.execute("drop index {index}", index=Name(self.schema, name))
         if not self.is_empty():
             self.build_indexes()
+
+    def rows(self, relation: Sql, which: Sql, *, with_delivery: bool = False) -> Sql:
+        """A query with the Silver view's columns, on some rows `r` of the table or of a relation like it."""
+        columns = columns_of(self.db, Name(schema_name(self.product.name, "silver"), self.dataset.name))
+        return _select([*columns, ("_delivery", "integer")] if with_delivery else columns, relation, which)
+
+    def note_arrival(self, deliveries: Sequence[int], only: Sql | None) -> None:
+        """For incremental Gold. Triggers note updates and deletes, but one on inserts would slow every load."""
+        statement = statements("increments")["note_rows" if only else "note_deliveries"]
+        self.db.execute(statement, store=self.name, table=self.table, deliveries=list(deliveries), which=only)
 
     def is_empty(self) -> bool:
         return not self.db.value(SQL["has_rows"], product=self.product.name, dataset=self.dataset.name)
@@ -117,12 +128,17 @@ class Store:
     def _present_indexes(self) -> list[str]:
         return self.db.column(SQL["indexes"], schema=self.schema, name=self.name, prefix=f"{self.name}_by_")
 
-    def _select(self, columns: Columns) -> Sql:
-        cells = [
-            compose("{value} as {name}", value=verbatim(ADDED_COLUMNS[column]), name=Name(column[0]))
-            if column in ADDED_COLUMNS
-            else Name("r", column[0])
-            for column in columns
-        ]
+    def _view(self, columns: Columns) -> Sql:
         # The types are named so that a change of type is a change of definition.
-        return compose(SQL["view"], cells=joined(cells), table=self.table, types=fingerprint(columns))
+        accepted = compose("r._state = 'accepted' /* {types} */", types=fingerprint(columns))
+        return _select(columns, self.table, accepted)
+
+
+def _select(columns: Columns, relation: Sql, which: Sql) -> Sql:
+    cells = [
+        compose("{value} as {name}", value=verbatim(ADDED_COLUMNS[column]), name=Name(column[0]))
+        if column in ADDED_COLUMNS
+        else Name("r", column[0])
+        for column in columns
+    ]
+    return compose(SQL["view"], cells=joined(cells), table=relation, which=which)

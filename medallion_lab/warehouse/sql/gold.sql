@@ -28,11 +28,14 @@ with sliced as (
     returning id, slice
 ), stored as (
     insert into {table} select a.id, _row.* from {draft} _row join added a on a.slice = {slice}
-), listed as (
-    insert into medallion.manifests (candidate_id, shape_id, part_id)
-    select {candidate}, {shape}, id from (select id from known union all select id from added) p
 )
-select coalesce(sum(rows), 0)::bigint as rows, coalesce(sum(digest), 0)::text as digest from sliced
+insert into medallion.manifests (candidate_id, shape_id, part_id)
+select {candidate}, {shape}, id from (select id from known union all select id from added) p
+
+-- name: totals
+select coalesce(sum(p.rows), 0)::bigint as rows, coalesce(sum(p.digest), 0)::text as digest
+from medallion.manifests m join medallion.parts p on p.id = m.part_id
+where m.candidate_id = {candidate} and m.shape_id = {shape}
 
 -- name: parts_of
 {table} _row where _row._part in (

@@ -24,8 +24,7 @@ create index on {table} (_delivery, _line) where _listed or _faults is not null
 
 -- name: view
 -- The planner drops a left join whose columns nobody reads.
-select {cells} from {table} r left join medallion.deliveries d on d.id = r._delivery
-where r._state = 'accepted' /* {types} */
+select {cells} from {table} r left join medallion.deliveries d on d.id = r._delivery where {which}
 
 -- name: has_rows
 select exists (
