@@ -5,13 +5,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from medallion_lab.errors import MedallionError
+from medallion_lab.errors import MedallionError, UsageError
 
 
 @dataclass(frozen=True)
 class Settings:
     home: Path
     database_url: str | None = field(default=None, repr=False)  # It may hold a password.
+    backlog: int = 20
+    """The most partitions that the intake gets ahead of the gate."""
+    writers: int = 4
+    """The most loads and builds at one time in the database."""
 
     @classmethod
     def from_env(cls, folder: Path) -> Self:
@@ -20,6 +24,8 @@ class Settings:
         return cls(
             home=(Path(home).expanduser() if home else folder / ".medallion").resolve(),
             database_url=os.environ.get("MEDALLION_DATABASE_URL") or None,
+            backlog=_count("MEDALLION_BACKLOG", cls.backlog),
+            writers=_count("MEDALLION_WRITERS", cls.writers),
         )
 
     def make_home(self) -> Path:
@@ -35,3 +41,10 @@ class Settings:
                 "Set MEDALLION_HOME to a folder that you can write to."
             ) from error
         return self.home
+
+
+def _count(variable: str, default: int) -> int:
+    text = os.environ.get(variable) or str(default)
+    if not text.isdecimal() or not int(text):
+        raise UsageError(f"{variable} must be a whole number from 1 up, not '{text}'.")
+    return int(text)

@@ -55,8 +55,9 @@ def status(as_json: bool) -> None:
         say()
         used = [state for state in STATES if state in STATES[:2] or any(row[state] for row in found["datasets"])]
         print_records(found["datasets"], ["dataset", "partitions", "latest", *used])
-    if backlog := found["backlog"]:
-        say(f"\nIn Bronze, and still to do: {listed([row['file'] for row in backlog])}.\nNext:  medallion run")
+    for key, place in (("backlog", "in Bronze"), ("unarchived", "at the source")):
+        if files := [row["file"] for row in found[key]]:
+            say(f"\nStill to do, {place}: {counted(len(files), 'file')} ({listed(files, 3)}).\nNext:  medallion run")
     for incident in found["incidents"]:
         _print_incident(incident)
 

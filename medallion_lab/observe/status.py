@@ -10,4 +10,7 @@ NEVER_RUN = {"technical": "never run", "quality": "ok", "publication": "nothing 
 
 def status(db: Db, product: str) -> dict[str, Any]:
     statuses = next(iter(report(db, "status", product)), {"product": product, **NEVER_RUN})
-    return {**statuses, **{name: report(db, name, product) for name in ("datasets", "backlog", "incidents")}}
+    return {
+        **statuses,
+        **{name: report(db, name, product) for name in ("datasets", "backlog", "unarchived", "incidents")},
+    }

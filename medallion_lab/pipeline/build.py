@@ -32,7 +32,7 @@ def build(run: Run) -> None:
             increments.forget_changes(db, stores)
         if not needs_build(db, product):
             return
-        with db.transaction():
+        with run.writing(), db.transaction():
             served = releases.candidate(db, product.name, releases.pointer(db, product.name).candidate_id)
             previous = releases.latest_candidate(db, product.name)
             terms = silver_state(db, product), product.fingerprint

@@ -30,11 +30,20 @@ def refine(run: Run, replays: Collection[tuple[str, str]] = ()) -> None:
             asked.clear()
 
 
+def refine_until(run: Run, last: str, partition: str) -> None:
+    """While the intake is still at work: one pass, as far as a dataset's partition."""
+    with run.turn():
+        for dataset in run.product.datasets.values():
+            _refine_dataset(run, dataset, (), partition if dataset.name == last else None)
+            if dataset.name == last:
+                return
+
+
 def standing_of(db: Db, product: str, dataset: Dataset) -> Standing:
     return Standing(dataset, deliveries.of_dataset(db, product, dataset.name))
 
 
-def _refine_dataset(run: Run, dataset: Dataset, asked: Collection[tuple[str, str]]) -> int:
+def _refine_dataset(run: Run, dataset: Dataset, asked: Collection[tuple[str, str]], until: str | None = None) -> int:
     db, product = run.db, run.product.name
     standing = standing_of(db, product, dataset)
     decided = decisions.of_dataset(db, product, dataset.name)
@@ -45,11 +54,14 @@ def _refine_dataset(run: Run, dataset: Dataset, asked: Collection[tuple[str, str
     earlier: dict[str, list[Decimal]] = defaultdict(list)
     steps = 0
     for name in sorted({*standing.live, *stored, *(d.partition for d in standing.history if d.loaded == "live")}):
+        if until and name > until:
+            return steps
         partition = stored.get(name)
         owing = [source.name for source in awaited(dataset, name, standing.history, states)]
         task = Task(dataset, name, standing, partition, decided, patched, earlier, revisions, owing)
         if step := _next_step(task, replay_asked=(dataset.name, name) in asked):
-            step(run, task)
+            with run.writing():
+                step(run, task)
             steps += 1
             partition = partitions.find(db, product, dataset.name, name)
             revisions = registry.revisions(db, product)
@@ -60,7 +72,8 @@ def _refine_dataset(run: Run, dataset: Dataset, asked: Collection[tuple[str, str
             for rule, value in partition.measures.items():
                 earlier[rule] += [] if value is None else [Decimal(value)]
     for delivery in outdated_past(dataset, standing, decided):
-        restore_past(run, dataset, standing, delivery, decided)
+        with run.writing():
+            restore_past(run, dataset, standing, delivery, decided)
         steps += 1
     return steps
 

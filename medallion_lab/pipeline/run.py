@@ -1,7 +1,7 @@
 """One run of one verb: its connection, its turn, and its place in the ledger."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -53,6 +53,12 @@ class Run:
         with self.db.lock(f"product:{self.product.name}", lambda: self.listener.progress("Waiting for another run")):
             admit(self.db, self.product)
             yield
+
+    def writing(self) -> AbstractContextManager[None]:
+        """However many products and machines share a database, only so many load or build at once."""
+        return self.db.slot(
+            "writer", self.settings.writers, lambda: self.listener.progress("Waiting for a writer's slot")
+        )
 
     def note(
         self,

@@ -29,7 +29,7 @@ def advance(
     gold: bool = True,
 ) -> None:
     """Take what is new from the datasets in `sources`, and go on as far as asked. A stopped source stops no other."""
-    stopped = ingest(run, sources, quiet_for) if sources else None
+    stopped = ingest(run, sources, quiet_for, refining=silver or gold) if sources else None
     if replays or (silver and not gold):
         refine(run, set_aside_in(run, replays))
     if gold:

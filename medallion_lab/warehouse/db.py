@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 import time
 from collections import namedtuple
 from collections.abc import Callable, Iterable, Iterator
@@ -29,6 +30,7 @@ SESSION = """
     set client_min_messages = error; set jit = off; set work_mem = '64MB'; set temp_buffers = '64MB';
     set default_transaction_isolation = 'read committed'; set client_connection_check_interval = '1s'
 """
+POLL = 0.1
 LOCK_WAIT = "250ms"
 LOCK_PAUSES = (0.5, 1, 1, 2, 2, 4, 4, 8, 8)
 
@@ -69,6 +71,10 @@ def complaint(error: Exception) -> str:
     """The server's own words, without the detail lines that may quote a row."""
     primary = error.diag.message_primary if isinstance(error, DatabaseError) else None
     return primary or " ".join(str(error).split())
+
+
+def _lock_key(name: str) -> Sql:
+    return compose("hashtextextended({name}, 0)", name=f"medallion:{name}")
 
 
 class Db:
@@ -122,18 +128,41 @@ class Db:
             self._depth -= 1
 
     @contextmanager
-    def lock(self, name: str, on_wait: Callable[[], None] | None = None) -> Iterator[None]:
-        """Wait for our turn. The server lets go by itself when a holder dies."""
-        key = compose("hashtextextended({name}, 0)", name=f"medallion:{name}")
-        if not self.value("select pg_try_advisory_lock({key})", key=key):
+    def lock(
+        self, name: str, on_wait: Callable[[], None] | None = None, *, stop: threading.Event | None = None
+    ) -> Iterator[None]:
+        """Wait for our turn, or until `stop`. The server lets go by itself when a holder dies."""
+        if not self._try_lock(name):
             if on_wait:
                 on_wait()
-            self.execute("select pg_advisory_lock({key})", key=key)
+            if stop is None:
+                self.execute("select pg_advisory_lock({key})", key=_lock_key(name))
+            while stop and not self._try_lock(name):
+                if stop.wait(POLL):
+                    raise InterruptedError
+        with self._holding(name):
+            yield
+
+    @contextmanager
+    def slot(self, name: str, count: int, on_wait: Callable[[], None]) -> Iterator[None]:
+        """Any one of `count` locks."""
+        slots = [f"{name}:{number}" for number in range(count)]
+        while not (taken := next(filter(self._try_lock, slots), None)):
+            on_wait()
+            time.sleep(POLL)
+        with self._holding(taken):
+            yield
+
+    def _try_lock(self, name: str) -> bool:
+        return bool(self.value("select pg_try_advisory_lock({key})", key=_lock_key(name)))
+
+    @contextmanager
+    def _holding(self, name: str) -> Iterator[None]:
         try:
             yield
         finally:
             if not self.connection.closed:
-                self.execute("select pg_advisory_unlock({key})", key=key)
+                self.execute("select pg_advisory_unlock({key})", key=_lock_key(name))
 
     def patiently(self, change: Callable[[], T], what: str) -> T:
         """Run a transaction with DDL. While it waits for a lock, new readers queue behind it: so it waits briefly."""

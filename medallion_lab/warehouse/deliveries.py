@@ -103,6 +103,10 @@ def record_reach(
     )
 
 
+def record_pending(db: Db, product: str, dataset: str, source: str, partitions: Mapping[str, str]) -> None:
+    db.execute(SQL["pending"], product=product, dataset=dataset, source=source, pending=as_json(partitions))
+
+
 def states_by_source(db: Db, product: str, dataset: str) -> dict[str, Row]:
     return {state.name: state for state in source_states(db, product) if state.dataset == dataset}
 

@@ -162,6 +162,7 @@ create table medallion.sources (
     attempted_at timestamptz not null,
     fresh_at timestamptz,  -- the time of its newest file, or of its last extract
     cursor jsonb,          -- where its next extract starts
+    pending jsonb,         -- the partition of each new file that an unfinished intake has seen
     retries bigint not null default 0,
     failure_class text,  -- of the last attempt, with its error, if it failed for good
     error text,

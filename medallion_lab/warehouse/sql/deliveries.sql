@@ -26,9 +26,15 @@ values ({product}, {dataset}, {source}, clock_timestamp(), {fresh_at}, {cursor})
 on conflict (product, dataset, name) do update
 set fresh_at = greatest(s.fresh_at, excluded.fresh_at), cursor = excluded.cursor
 
+-- name: pending
+insert into medallion.sources (product, dataset, name, attempted_at, pending)
+values ({product}, {dataset}, {source}, 'epoch', {pending})
+on conflict (product, dataset, name) do update set pending = excluded.pending
+
 -- name: attempt
 insert into medallion.sources as s (product, dataset, name, attempted_at, retries, failure_class, error)
 values ({product}, {dataset}, {source}, clock_timestamp(), {retries}, {failure_class}, {error})
 on conflict (product, dataset, name) do update
 set attempted_at = excluded.attempted_at, retries = s.retries + excluded.retries,
-    failure_class = excluded.failure_class, error = excluded.error
+    failure_class = excluded.failure_class, error = excluded.error,
+    pending = case when excluded.error is not null then s.pending end

@@ -24,6 +24,14 @@ where not is_copy and not admitted
     where (p.product, p.dataset) = (d.product, d.dataset) and p.partition >= d.partition and d.id <= any (p.deliveries))
 order by dataset, partition, file
 
+-- name: unarchived
+-- Files that an intake has seen, and did not get to.
+select s.dataset, f.value as partition, f.key as file
+from medallion.sources s cross join jsonb_each_text(s.pending) f
+where s.product = {product} and not exists (
+    select from medallion.deliveries d where (d.product, d.dataset, d.source, d.file) = (s.product, s.dataset, s.name, f.key))
+order by 1, 2, 3
+
 -- name: incidents
 select id, layer, dataset, rule, severity, action, owner, expected, observed, partitions, failed_rows, next_step,
        opened_at, cleared_at

@@ -1,0 +1,86 @@
+"""Bronze: archive what has arrived, and record as a delivery what is new."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from medallion_lab.contract.model import Dataset
+from medallion_lab.contract.sources import Source
+from medallion_lab.pipeline.run import Run
+from medallion_lab.pipeline.standing import Standing, current
+from medallion_lab.sources.archive import Archived
+from medallion_lab.sources.arrival import Arrival
+from medallion_lab.warehouse import deliveries
+from medallion_lab.warehouse.deliveries import Delivery
+from medallion_lab.wording import counted
+
+# A file that is rewritten within one tick of the file system's clock keeps its signature.
+CLOCK_TICK = 2
+
+
+def unseen(arrivals: Sequence[Arrival], history: Sequence[Delivery]) -> list[Arrival]:
+    """Those that may differ from the last delivery under their name."""
+    signatures = {delivery.file: delivery.signature for delivery in history}
+    return [
+        arrival for arrival in arrivals if not arrival.signature or arrival.signature != signatures.get(arrival.file)
+    ]
+
+
+def deliver(run: Run, dataset: Dataset, source: Source, due: Sequence[Arrival], history: Sequence[Delivery]) -> None:
+    """`history` is the source's own."""
+    last_seen = {delivery.file: delivery for delivery in history}
+    newest = Standing(dataset, history).newest[source.name]
+    for partition, group in groupby(due, lambda arrival: arrival.partition):
+        # All are archived first: a file is a copy only of what is still live once its partition's others are in.
+        new = [(a, archived) for a in group if (archived := _archive_if_new(run, a, last_seen.get(a.file)))]
+        names = {arrival.file for arrival, _ in new}
+        originals = {d.sha256: d.file for d in current(history) if d.partition == partition and d.file not in names}
+        for arrival, archived in sorted(new, key=lambda pair: pair[0].file not in last_seen):
+            original = originals.setdefault(archived.sha256, arrival.file)
+            is_copy = original != arrival.file and not source.spec.cursor
+            remark = ", a redelivery" if arrival.file in last_seen else ""
+            if is_copy:
+                remark = f", a copy of {original} that is not loaded"
+            elif partition < newest:
+                remark = f", which is not loaded: the snapshot of {newest} is newer"
+            _record(run, dataset, source, arrival, archived, remark, is_copy=is_copy)
+
+
+def _archive_if_new(run: Run, arrival: Arrival, before: Delivery | None) -> Archived | None:
+    run.listener.progress(f"Archiving {arrival.file}")
+    archived = run.archive.store(arrival.chunks())
+    if before and before.sha256 == archived.sha256:
+        deliveries.seen_again(run.db, before.id, _signature(arrival))
+        return None
+    return archived
+
+
+def _signature(arrival: Arrival) -> str | None:
+    return arrival.signature if arrival.quiet_for > CLOCK_TICK else None
+
+
+def _record(
+    run: Run, dataset: Dataset, source: Source, arrival: Arrival, archived: Archived, remark: str, *, is_copy: bool
+) -> None:
+    with run.db.transaction():
+        deliveries.add(
+            run.db,
+            product=run.product.name,
+            dataset=dataset.name,
+            source=source.name,
+            file=arrival.file,
+            partition=arrival.partition,
+            sha256=archived.sha256,
+            bytes=archived.size,
+            signature=_signature(arrival),
+            source_time=arrival.source_time,
+            run_id=run.id,
+            is_copy=is_copy,
+            turn=arrival.turn,
+        )
+        run.note(
+            "bronze",
+            f"{dataset.name} {arrival.partition}: received {arrival.file} ({counted(archived.size, 'byte')}){remark}",
+            dataset=dataset.name,
+            partition=arrival.partition,
+            details={"file": arrival.file, "source": source.name, "sha256": archived.sha256, "bytes": archived.size},
+        )
