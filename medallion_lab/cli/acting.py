@@ -1,7 +1,9 @@
 """The commands that change something. Each fills in a job's form, and launches that job."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -17,6 +19,10 @@ from medallion_lab.cli.options import (
 )
 from medallion_lab.cli.output import say
 
+if TYPE_CHECKING:
+    from medallion_lab.cli.terminal import Terminal
+    from medallion_lab.defs.operator import Operator
+
 LAST = "last"
 undo_option = click.option(
     "--undo",
@@ -27,25 +33,35 @@ undo_option = click.option(
 )
 
 
-def launch(verb: str, fields: dict[str, Any], then: str = "") -> int:
-    """Give the exit code."""
+@contextmanager
+def operating() -> Iterator[tuple["Operator", "Terminal"]]:
     from medallion_lab.contract.load import load_product
 
     product = load_product(product_path())
 
     from medallion_lab.cli.terminal import Terminal
-    from medallion_lab.defs.jobs import VERBS
     from medallion_lab.defs.operator import open_operator
     from medallion_lab.observe.openlineage import emit_briefly
 
-    form = next(form for form in VERBS if form.verb == verb)(**fields)
     terminal = Terminal()
     try:
         with open_operator(product, settings_for(product.folder), terminal) as operator:
-            outcome = operator.perform(form)
+            yield operator, terminal
     finally:
         terminal.clear()
         emit_briefly(settings_for(product.folder))
+
+
+def launch(verb: str, fields: dict[str, Any], then: str = "") -> int:
+    """Give the exit code."""
+    with operating() as (operator, terminal):
+        from medallion_lab.defs.forms import Notify
+        from medallion_lab.defs.jobs import VERBS
+
+        form = next(form for form in VERBS if form.verb == verb)(**fields)
+        outcome = operator.perform(form)
+        if operator.product.spec.subscribers and (form.publishes or verb == "rollback"):
+            operator.notify(Notify(subscriber=""))
     if form.publishes:
         terminal.conclude(outcome)
         return outcome.exit_code
@@ -195,4 +211,17 @@ def resume(**fields: Any) -> int:
     return launch("resume", fields)
 
 
-COMMANDS = (run, replay, reprocess, fix, discard, withdraw, waive, approve, rollback, resume)
+@click.command()
+@click.argument("subscriber", default="")
+@product_option
+def notify(subscriber: str) -> int:
+    """Give subscribers the releases that they have not had."""
+    with operating() as (operator, _):
+        from medallion_lab.defs.forms import Notify
+
+        done = operator.notify(Notify(subscriber=subscriber))
+    say("Nothing is left to send." if done else "The rest is kept for the next try.")
+    return 0 if done else 1
+
+
+COMMANDS = (run, replay, reprocess, fix, discard, withdraw, waive, approve, rollback, resume, notify)

@@ -41,6 +41,11 @@ def load_product(path: Path) -> Product:
     for name, exposure in spec.exposures.items():
         for table in exposure.reads:
             check_known("Gold table", table, spec.gold, place.at("exposures", name, "reads"))
+    folders = [Path(subscriber.parquet) for subscriber in spec.subscribers.values() if subscriber.parquet]
+    if len(set(folders)) < len(folders):
+        place.at("subscribers").refuse("two subscribers cannot share a folder")
+    for name in spec.subscribers:
+        check_name(name, place.at("subscribers", name))
     datasets = _datasets(spec, place.at("datasets"))
     return Product(file, spec, datasets, _gold(spec, datasets, place.at("gold")))
 

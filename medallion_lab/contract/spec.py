@@ -199,6 +199,25 @@ class ExposureSpec(Spec):
     description: Text | None = None
 
 
+class SubscriberSpec(Spec):
+    parquet: Text | None = None
+    """A folder, from the product's, that gets each release as Parquet files."""
+    webhook: Text | None = None
+    """A URL, usually `${NAME}` from the environment, that is told of each release."""
+    headers: dict[str, Text] = {}
+    """The webhook's own headers."""
+    owner: Text | None = None
+    description: Text | None = None
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if bool(self.parquet) == bool(self.webhook) or (self.headers and self.parquet):
+            raise ValueError("give `parquet`, or else `webhook` and its `headers`")
+        if "://" in (self.parquet or ""):
+            raise ValueError("`parquet` is a folder on disk: only there can a release appear all at once")
+        return self
+
+
 class ProductSpec(Spec):
     name: Text
     owner: Text
@@ -210,4 +229,5 @@ class ProductSpec(Spec):
     datasets: dict[str, DatasetSpec] = Field(min_length=1)
     gold: dict[str, GoldSpec] = {}
     exposures: dict[str, ExposureSpec] = {}
+    subscribers: dict[str, SubscriberSpec] = {}
     description: Text | None = None

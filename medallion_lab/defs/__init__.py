@@ -8,7 +8,7 @@ from dagster import Definitions
 from medallion_lab.contract.load import load_product
 from medallion_lab.defs.assets import certification_job, pipeline_assets, pipeline_job, published_assets
 from medallion_lab.defs.jobs import VERBS, verb_job
-from medallion_lab.defs.sensors import certification_sensor, intake_sensor
+from medallion_lab.defs.sensors import certification_sensor, intake_sensor, subscriber_sensor
 
 __all__ = ["Definitions", "build_definitions"]
 
@@ -23,5 +23,6 @@ def build_definitions(path: Path) -> Definitions:
             assets.append(published_assets(product))
             jobs.append(certification_job(product, assets[1]))
             sensors.append(certification_sensor(product, jobs[1]))
-        jobs += [verb_job(product, verb) for verb in VERBS]
-        return Definitions(assets=assets, jobs=jobs, sensors=sensors)
+        verbs = {form.verb: verb_job(product, form) for form in VERBS}
+        sensors += [subscriber_sensor(product, name, verbs["notify"]) for name in product.spec.subscribers]
+        return Definitions(assets=assets, jobs=[*jobs, *verbs.values()], sensors=sensors)

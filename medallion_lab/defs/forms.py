@@ -9,6 +9,7 @@ from medallion_lab.errors import UsageError
 from medallion_lab.gate.selection import Selection
 from medallion_lab.pipeline import verbs
 from medallion_lab.pipeline.certify import approve
+from medallion_lab.pipeline.notify import notify
 from medallion_lab.pipeline.run import Run
 from medallion_lab.warehouse.decisions import Signature
 
@@ -176,3 +177,14 @@ class Resume(Decision):
 
     def apply(self, run: Run) -> None:
         verbs.resume(run, self.signature)
+
+
+class Notify(Form):
+    """Give subscribers the releases that they have not had."""
+
+    verb: ClassVar[str] = "notify"
+    publishes: ClassVar[bool] = False
+    subscriber: str = Field("", description="Empty for every subscriber.")
+
+    def apply(self, run: Run) -> None:
+        notify(run, [self.subscriber] if self.subscriber else run.product.spec.subscribers)

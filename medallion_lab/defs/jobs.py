@@ -7,7 +7,7 @@ import dagster as dg
 
 from medallion_lab.contract.model import Product
 from medallion_lab.defs import forms, looks
-from medallion_lab.defs.keys import job_name
+from medallion_lab.defs.keys import STEP, job_name
 from medallion_lab.defs.step import CALLER, perform
 from medallion_lab.wording import HIDDEN
 
@@ -23,10 +23,10 @@ VERBS: tuple[type[forms.Form], ...] = (
     forms.Approve,
     forms.Rollback,
     forms.Resume,
+    forms.Notify,
     looks.Quarantine,
     looks.History,
 )
-STEP = "form"
 
 
 def verb_job(product: Product, form: type[forms.Form]) -> dg.JobDefinition:

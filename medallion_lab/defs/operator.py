@@ -12,10 +12,10 @@ import dagster as dg
 from medallion_lab.contract.model import Product
 from medallion_lab.defs.assets import certification_job, pipeline_assets, pipeline_job, published_assets
 from medallion_lab.defs.blocked import QUIET
-from medallion_lab.defs.forms import Form, RunForm
+from medallion_lab.defs.forms import Form, Notify, RunForm
 from medallion_lab.defs.instance import open_instance
-from medallion_lab.defs.jobs import STEP, on_record, verb_job
-from medallion_lab.defs.keys import CERTIFIER, INTAKE, job_name, sensor_lock
+from medallion_lab.defs.jobs import on_record, verb_job
+from medallion_lab.defs.keys import CERTIFIER, INTAKE, STEP, job_name, sensor_lock
 from medallion_lab.defs.step import CALLER, Caller
 from medallion_lab.errors import MedallionError
 from medallion_lab.ledger import open_ledger
@@ -24,7 +24,7 @@ from medallion_lab.pipeline.run import Listener
 from medallion_lab.pipeline.session import ensure_admitted
 from medallion_lab.settings import Settings
 from medallion_lab.sources.failures import SourceError
-from medallion_lab.warehouse import releases
+from medallion_lab.warehouse import releases, subscriptions
 from medallion_lab.warehouse.db import Db
 
 # Lets the UI find these runs under the job of the same name.
@@ -58,6 +58,14 @@ class Operator:
             elif form.publishes and self.awaits_certification():
                 self.certify()
             return outcome(self.db, self.product, source_stopped=stopped)
+
+    def notify(self, form: Notify) -> bool:
+        """Outside the commands' lock, so that no subscriber holds up a publication. True if none is left behind."""
+        ensure_admitted(self.db, self.product)
+        if subscriptions.behind(self.db, self.product.name) or form.subscriber:
+            self._launch(form)
+        behind = subscriptions.behind(self.db, self.product.name)
+        return form.subscriber not in behind if form.subscriber else not behind
 
     @contextmanager
     def undisturbed(self) -> Iterator[None]:

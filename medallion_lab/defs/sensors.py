@@ -13,14 +13,14 @@ from dagster._grpc.client import DagsterGrpcClient
 from medallion_lab.contract.load import load_product
 from medallion_lab.contract.model import Product, fingerprint
 from medallion_lab.defs.instance import DIED, UNFINISHED
-from medallion_lab.defs.keys import job_name
+from medallion_lab.defs.keys import STEP, job_name
 from medallion_lab.errors import MedallionError
 from medallion_lab.ledger import open_ledger
 from medallion_lab.pipeline.demand import QUIET_FOR, reasons_to_run
 from medallion_lab.settings import Settings
 from medallion_lab.stack.ports import LOOPBACK
 from medallion_lab.stack.services import RELOAD_VARIABLE
-from medallion_lab.warehouse import journal, releases
+from medallion_lab.warehouse import journal, releases, subscriptions
 from medallion_lab.warehouse.db import Db
 from medallion_lab.wording import listed
 
@@ -42,6 +42,17 @@ def certification_sensor(product: Product, job: dg.JobDefinition) -> dg.SensorDe
     return _sensor(product, "certifier", "Launches the certification of each candidate.", job, _uncertified, {})
 
 
+def subscriber_sensor(product: Product, name: str, job: dg.JobDefinition) -> dg.SensorDefinition:
+    """Each has a sensor, and so runs, of its own."""
+
+    def owed(db: Db, current: Product) -> list[str]:
+        state = subscriptions.behind(db, current.name).get(name)
+        return [f"{name} awaits move {state.next_move} (try {state.failures + 1})"] if state and state.is_due else []
+
+    config = {"ops": {STEP: {"config": {"subscriber": name}}}}
+    return _sensor(product, f"notifier_{name}", f"Gives {name} each release.", job, owed, config, waits=False)
+
+
 def _uncertified(db: Db, product: Product) -> list[str]:
     candidate = releases.latest_candidate(db, product.name)
     return [f"candidate {candidate.id} awaits certification"] if candidate and candidate.status == "candidate" else []
@@ -54,6 +65,8 @@ def _sensor(
     job: dg.JobDefinition,
     find_reasons: Callable[[Db, Product], list[str]],
     config: Mapping[str, Any],
+    *,
+    waits: bool = True,
 ) -> dg.SensorDefinition:
     @dg.sensor(
         name=job_name(defined, name),
@@ -69,7 +82,7 @@ def _sensor(
                 return dg.SkipReason("The product has changed, so its definitions are being loaded again.")
             with open_ledger(Settings.from_env(product.folder)) as db:
                 _fail_crashed(context.instance, db)
-                if _is_starting(context.instance, db, job.name) or journal.is_busy(db, product.name):
+                if waits and (_is_starting(context.instance, db, job.name) or journal.is_busy(db, product.name)):
                     return dg.SkipReason("A run is under way.")
                 reasons = find_reasons(db, product)
         except MedallionError as error:

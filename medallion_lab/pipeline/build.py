@@ -14,7 +14,7 @@ from medallion_lab.pipeline.review import on_queries
 from medallion_lab.pipeline.run import Run
 from medallion_lab.pipeline.tables import make_table
 from medallion_lab.warehouse import gold, increments, journal, partitions, releases
-from medallion_lab.warehouse.db import Row, compose
+from medallion_lab.warehouse.db import Db, Row, compose
 from medallion_lab.warehouse.evidence import keep_dossier
 from medallion_lab.warehouse.silver import stale_rows
 from medallion_lab.warehouse.store import Store
@@ -47,7 +47,8 @@ def build(run: Run) -> None:
             for table in product.gold.values():
                 facts = tables[table.name]
                 verdicts[table.name] = _judge(run, candidate, table, facts, twin or served)
-                facts |= _differences(run, candidate, table, served)
+                hide = bool(table.sensitive and table.spec.slice)
+                facts |= changed_slices(db, table.name, candidate, served and served.id, hide=hide)
                 message = f"{table.name}: built {counted(facts['rows'], 'row')} for candidate {candidate}"
                 run.note("gold", message, dataset=table.name, details={"candidate": candidate, "rows": facts["rows"]})
             accounts = partitions.accounts(db, product.name)
@@ -113,9 +114,8 @@ def _through_gate(run: Run, candidate: int, table: GoldTable, shape_id: int, bas
     return verdicts
 
 
-def _differences(run: Run, candidate: int, table: GoldTable, served: Row) -> dict[str, list[str]]:
-    found = gold.differences(run.db, table.name, candidate, served and served.id)
-    hide = table.sensitive and table.spec.slice
+def changed_slices(db: Db, name: str, candidate: int, base: int | None, *, hide: bool) -> dict[str, list[str]]:
+    found = gold.differences(db, name, candidate, base)
     kinds = "added", "restated", "removed"
     return {kind: [HIDDEN if hide else row.slice for row in found if row.kind == kind] for kind in kinds}
 

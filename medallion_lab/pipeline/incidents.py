@@ -1,23 +1,24 @@
 """Open an incident for each rule that fails and alerts, and close it when the matter has ended."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 from medallion_lab.pipeline.findings import Finding, findings
 from medallion_lab.pipeline.freshness import is_served
 from medallion_lab.pipeline.run import Run
-from medallion_lab.warehouse import incidents, journal
+from medallion_lab.warehouse import incidents, journal, subscriptions
 from medallion_lab.wording import counted
 
 RUN_SUCCEEDS = "run_succeeds"
+FAILURES_TO_ALERT = 3
 
 
 def reconcile(run: Run, *, given_up: bool = False) -> None:
     """With `given_up`, what no longer fails was given up by a decision, and so awaits no publication."""
     db, product = run.db, run.product
     by_rule = defaultdict(list)
-    for finding in (*findings(db, product), *_failed_run(run)):
+    for finding in (*findings(db, product), *_failed_run(run), *_unserved(run)):
         if finding.alerts:
             by_rule[finding.key].append(finding)
     served = is_served(db, product)
@@ -53,6 +54,15 @@ def _failed_run(run: Run) -> list[Finding]:
     policy = "critical", "block", run.product.spec.owner, "the pipeline runs to its end"
     step = "Mend the cause, then:  medallion run"
     return [Finding("pipeline", run.product.name, None, RUN_SUCCEEDS, *policy, observed, step)]
+
+
+def _unserved(run: Run) -> Iterator[Finding]:
+    for name, state in subscriptions.behind(run.db, run.product.name).items():
+        if state.failures >= FAILURES_TO_ALERT and (spec := run.product.spec.subscribers.get(name)):
+            policy = "warning", "observe", spec.owner or run.product.spec.owner, f"{name} gets each release"
+            observed = f"{name} is {counted(state.moves, 'release')} behind: {state.error}"
+            step = "Mend the subscriber, then:  medallion notify"
+            yield Finding("pipeline", run.product.name, None, f"subscriber_{name}", *policy, observed, step)
 
 
 def _summary(group: Sequence[Finding]) -> dict[str, object]:

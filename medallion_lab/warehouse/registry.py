@@ -5,6 +5,7 @@ from typing import Any
 
 from medallion_lab.contract.model import Dataset, GoldTable, Product, fingerprint
 from medallion_lab.contract.rules import SEVERITIES, Builtin, Rule
+from medallion_lab.warehouse import subscriptions
 from medallion_lab.warehouse.db import Db, Name, as_json, statements
 from medallion_lab.warehouse.store import Store, schema_name
 from medallion_lab.warehouse.views import drop_view, views_in
@@ -35,6 +36,7 @@ def register(db: Db, product: Product) -> None:
         datasets=as_json([{"name": d.name, "block_above": d.spec.block_above} for d in product.datasets.values()]),
         rules=as_json([*_rules("silver", product.datasets), *_rules("gold", product.gold)]),
     )
+    subscriptions.enrol(db, product.name, product.spec.subscribers)
     silver = schema_name(product.name, "silver")
     for name in set(views_in(db, silver)) - product.datasets.keys():
         drop_view(db, silver, name)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from medallion_lab.ledger import open_ledger
 from medallion_lab_tests.running import eventually
 
-WAITING = "select count(*) from pg_locks where locktype = 'advisory' and not granted and database = (select oid from pg_database where datname = current_database())"
+HERE = "select count(*) from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid() and "
 
 
 def test_the_intake_stays_within_its_backlog_and_resumes_by_itself(shop):
@@ -29,15 +29,15 @@ def test_a_load_waits_for_a_writer_s_slot(shop):
     with ThreadPoolExecutor() as pool, open_ledger(shop.settings) as db:
         with db.slot("writer", 1, print):
             running = pool.submit(shop.run)
-            asking = "select count(*) from pg_stat_activity where query like 'select pg_try%writer:0%' and pid <> pg_backend_pid() and datname = current_database()"
-            eventually(lambda: db.value(asking))
+            eventually(lambda: db.value(HERE + "query like 'select pg_try%writer:0%'"))
             assert shop.accounts() == {}
         assert (running.result(), shop.total) == (0, 1)
 
 
 def test_a_killed_backfill_shows_what_is_left_and_the_next_run_does_only_that(shop):
     # The rule stops at the ninth day for as long as the test holds a lock.
-    pause = "select count(*) from (select pg_advisory_xact_lock(7) where current_setting('medallion.partition') = '2026-03-09') p"
+    ninth = "current_setting('medallion.partition') = '2026-03-09'"
+    pause = f"select count(*) from (select pg_advisory_xact_lock(7) where {ninth}) p"
     shop.define(orders={"rules": [{"name": "pause", "query": pause, "min": 0}]})
     for day in range(1, 13):
         shop.deliver(day, f"A{day},@,1", f"B{day},@,{'x' if day == 3 else 1}")
@@ -45,7 +45,12 @@ def test_a_killed_backfill_shows_what_is_left_and_the_next_run_does_only_that(sh
         db.execute("select pg_advisory_lock(7)")
         command = [sys.executable, "-m", "medallion_lab.cli", "run"]
         with subprocess.Popen(command, cwd=shop.folder, env=shop.environment | {"MEDALLION_BACKLOG": "2"}) as run:
-            eventually(lambda: db.value(WAITING) and db.value("select count(*) = 10 from medallion.deliveries"))
+            eventually(
+                lambda: (
+                    db.value(HERE + "wait_event = 'advisory'")
+                    and db.value("select count(*) = 10 from medallion.deliveries")
+                )
+            )
             run.kill()
     eventually(lambda: shop.value("select technical = 'crashed' from medallion.status"))
     shop.command("status --json")

@@ -3,7 +3,7 @@ import hashlib
 import pytest
 
 from medallion_lab.errors import MedallionError
-from medallion_lab.pipeline import ingest
+from medallion_lab.pipeline.run import Listener
 from medallion_lab_tests.shop import ORDERS
 from medallion_lab_tests.silver.helpers import (
     DAY_1,
@@ -138,16 +138,16 @@ def test_a_lost_bronze_file_is_named(shop):
 @pytest.fixture
 def dangling(shop):
     """Day 2 is a link into a share that is not mounted."""
-    shop.define(orders={"source": ORDERS["source"] | {"retry": {"attempts": 3, "wait": "1s"}}})
+    shop.define(orders={"source": ORDERS["source"] | {"retry": {"attempts": 3, "wait": "10ms"}}})
     orders(shop, 1, A)
     (shop.folder / f"inbox/{DAY_2}.csv").symlink_to(shop.folder / "share.csv")
 
 
 @pytest.mark.usefixtures("dangling")
-def test_a_transient_error_is_retried_with_backoff_and_then_stops_the_source(shop, monkeypatch):
-    pauses = []
-    monkeypatch.setattr(ingest.time, "sleep", pauses.append)
-    assert (shop.run(), pauses) == (1, [1, 2])
+def test_a_transient_error_is_retried_with_backoff_and_then_stops_the_source(shop):
+    assert shop.run() == 1
+    pauses = "select split_part(message, 'again in ', 2) from medallion.journal where kind = 'retry' order by id"
+    assert shop.sql(pauses) == [("0.01 s",), ("0.02 s",)]
     assert shop.sql("select retries, failure_class from medallion.sources") == [(2, "transient")]
     send(shop, "share.csv", HEADER, B)
     assert (shop.run(), shop.total) == (0, 3)
@@ -156,7 +156,9 @@ def test_a_transient_error_is_retried_with_backoff_and_then_stops_the_source(sho
 
 @pytest.mark.usefixtures("dangling")
 def test_a_source_that_recovers_between_attempts_opens_no_incident(shop, monkeypatch):
-    monkeypatch.setattr(ingest.time, "sleep", lambda _: send(shop, "share.csv", HEADER, B))
+    monkeypatch.setattr(
+        Listener, "note", lambda _, level, __: level == "warning" and send(shop, "share.csv", HEADER, B)
+    )
     assert (shop.run(), shop.total, shop.value("select count(*) from medallion.incidents")) == (0, 3, 0)
 
 

@@ -52,5 +52,5 @@ from medallion.runs where id = any ({ids})
 -- name: is_busy
 select exists (
     select from medallion.runs
-    where product = {product} and status = 'running' and medallion.is_alive(backend, started_at)
+    where product = {product} and status = 'running' and verb <> 'notify' and medallion.is_alive(backend, started_at)
 )

@@ -17,6 +17,10 @@ set status = {status}, objections = {objections}, situation = {situation},
 where id = {id} returning version
 
 -- name: point
+insert into medallion.moves (product, candidate_id, previous_id, is_rollback)
+select product, {candidate}, candidate_id, {pinned} from medallion.pointers
+where product = {product} and candidate_id is distinct from {candidate};
+
 update medallion.pointers set candidate_id = {candidate}, pinned = {pinned}, moved_at = clock_timestamp()
 where product = {product}
 
