@@ -13,7 +13,7 @@ from medallion_lab.contract.spec import DatasetSpec, SourceSpec
 
 ONLY_SOURCE = "default"
 PLACEHOLDER = re.compile(r"(?<!\$)\{(.*?)\}")
-CALENDARS = (set(), {"year"}, {"year", "month"}, {"year", "month", "day"})
+CALENDARS: tuple[set[str], ...] = (set(), {"year"}, {"year", "month"}, {"year", "month", "day"})
 FILE_KEYS = ("snapshot", "encoding", "delimiter", "sheet", "format", "options")
 
 

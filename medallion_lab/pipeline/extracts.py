@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, cast
 from zoneinfo import ZoneInfo
 
 from medallion_lab.contract.model import fingerprint
@@ -51,5 +51,7 @@ def extracted(
             )
             turn = sum(delivery.partition == partition for delivery in history)
             name = f"{source.name}-{partition}-{turn + 1}.sql.csv"
-        arrival = Arrival(name, partition, now, None, math.inf, lambda: chunks_of(spool.buffer), turn)
+        arrival = Arrival(
+            name, partition, now, None, math.inf, lambda: chunks_of(cast("IO[bytes]", spool.buffer)), turn
+        )
         yield [arrival] if rows or not source.spec.cursor else [], after.dump(terms) if source.spec.cursor else None

@@ -34,7 +34,9 @@ def extract(
     with _connected(source, folder) as connection:
         # `text` would take the :name in a literal, or in a cast, for a parameter.
         text = sa.text(CLOSING.sub("", source.spec.sql or "").replace(":", r"\:") + "\n")
-        bare = sa.select(sa.literal_column("*")).select_from(text.columns().subquery("q")).where(sa.false())
+        bare: sa.Select[Any] = (
+            sa.select(sa.literal_column("*")).select_from(text.columns().subquery("q")).where(sa.false())
+        )
         names = list(connection.execute(bare).keys())
         if len(set(names)) < len(names):
             raise SourceError("contract", "the query gives two columns the same name")
