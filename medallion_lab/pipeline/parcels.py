@@ -6,14 +6,18 @@ from contextlib import ExitStack, contextmanager
 from medallion_lab.contract.model import Dataset
 from medallion_lab.gate.parcel import Parcel
 from medallion_lab.pipeline.run import Run
-from medallion_lab.sources.readers import Layout, Records, open_records
+from medallion_lab.sources.readers import Layout, Reading, Records, open_records
 from medallion_lab.warehouse import deliveries, quarantine
 from medallion_lab.warehouse.deliveries import Delivery
 
 
 def layout_of(dataset: Dataset, source: str) -> Layout:
     spec = dataset.sources[source].spec
-    return Layout(dataset.headers(source), spec.encoding, spec.delimiter)
+    readings = {
+        name: Reading(column.type.kind, column.decimal or spec.decimal, column.format)
+        for name, column in dataset.columns.items()
+    }
+    return Layout(dataset.headers(source), spec.encoding, spec.delimiter, spec.format, spec.sheet, readings)
 
 
 def read_delivery(run: Run, dataset: Dataset, delivery: Delivery) -> Records:

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from medallion_lab.sources.readers.arrays import bitmap, flags_of, offsets_of
+from medallion_lab.sources.readers.arrays import bitmap, bytes_of, flags_of, offsets_of
 
 # Unicode's white space, then the zero-width space and the byte order mark that copying and concatenating leave behind.
 SPACES = (
@@ -49,3 +49,8 @@ def _may_be_padded(column: pa.Array) -> bool:
     # An empty cell looks at its neighbours' edges, which can only cause a needless trim.
     first, last = data.take(offsets[:-1], mode="clip"), data.take(offsets[1:] - 1, mode="clip")
     return bool(min(first.min(), last.min()) <= 32)
+
+
+def with_line_feeds(column: pa.Array) -> pa.Array:
+    """Spell line breaks as they are in a cell that comes from a text file."""
+    return pc.replace_substring_regex(column, r"\r\n?", "\n") if b"\r" in bytes_of(column) else column

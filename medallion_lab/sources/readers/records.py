@@ -2,9 +2,27 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import IO
 
 import pyarrow as pa
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How the gate will read a column's text, and so how a natively typed value must be written."""
+
+    kind: str = "text"
+    decimal: str | None = None
+    format: str | None = None
+
+    @property
+    def is_number(self) -> bool:
+        return self.kind in ("integer", "decimal", "float")
+
+    @property
+    def is_time(self) -> bool:
+        return self.kind in ("date", "timestamp")
 
 
 @dataclass(frozen=True)
@@ -15,6 +33,12 @@ class Layout:
     """Each wanted column, and its name in the source. Two columns may share a name."""
     encoding: str = "utf-8"
     delimiter: str | None = None
+    format: str | None = None
+    sheet: str | None = None
+    readings: Mapping[str, Reading] = field(default_factory=dict)
+
+    def reading(self, column: str) -> Reading:
+        return self.readings.get(column, Reading())
 
 
 class Records(ABC):
@@ -25,6 +49,9 @@ class Records(ABC):
     extra: list[str]
     """Named columns of the delivery that nobody asked for."""
     delimiter: str | None = None
+    """None for a format that has types of its own."""
+    scratch: IO[bytes] | None = None
+    """Keeps a decompressed copy in being."""
 
     @abstractmethod
     def batches(self) -> Iterator[pa.Table]:
