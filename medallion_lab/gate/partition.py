@@ -35,6 +35,8 @@ class Judged:
     rows: pa.Table
     entries: pa.Table | None
     """The quarantine's entries for those of the rows that are set aside or fixed."""
+    plain: bool = False
+    """Every row is accepted, with no tag and no entry."""
 
 
 class PartitionGate:
@@ -46,6 +48,7 @@ class PartitionGate:
         self.total = 0
         self._reads = {name: inputs(engine, rule, dataset.columns) for name, rule in dataset.rules.items()}
         self._absent: frozenset[str] = frozenset()
+        self._thorough: set[str] = set()
         self._whole: dict[str, Verdict] = {}
         self._outcomes: dict[str, expectations.Outcome] = {}
         self._failures: Counter[str] = Counter()
@@ -69,7 +72,7 @@ class PartitionGate:
                 if plain is not None:
                     self.total += plain.num_rows
                     self._keep_for_aggregates(plain)
-                    yield Judged(plain, None)
+                    yield Judged(plain, None, plain=True)
             if doubtful:
                 yield self._examine(parcel, pa.concat_tables(doubtful))
 
@@ -77,7 +80,7 @@ class PartitionGate:
         """The rows of the plainly good records, and the text of the others."""
         if self.overlay.active or batch.num_rows < FEWEST_TO_GLANCE_AT:
             return None, batch
-        plan = self._plan(parcel)
+        plan = self._plan(parcel, thorough=False)
         try:
             rows = select(self.engine, plan.glance(), batch)
         except EXPRESSION_ERRORS:
@@ -152,10 +155,10 @@ class PartitionGate:
         later = sorted(self._absent.intersection(self._reads[rule.name]))
         return Verdict(rule, "skipped", f"{later[0]} is not expected in this partition") if later else None
 
-    def _plan(self, parcel: Parcel) -> Plan:
+    def _plan(self, parcel: Parcel, *, thorough: bool = True) -> Plan:
         raised = {name for name, verdict in self._whole.items() if verdict.status == "error"}
         reads = {rule.name: self._reads[rule.name] for rule in self._row_rules() if rule.name not in raised}
-        return Plan(self.dataset, parcel, self.overlay, reads)
+        return Plan(self.dataset, parcel, self.overlay, reads, self._thorough if thorough else ())
 
     def _rows(self, parcel: Parcel, batch: pa.Table) -> pa.Table:
         plan = self._plan(parcel)
@@ -163,6 +166,9 @@ class PartitionGate:
             rows = select(self.engine, plan.rows(), batch)
         except EXPRESSION_ERRORS as error:
             self._blame(plan, batch, error)
+            return self._rows(parcel, batch)
+        if rows["_unread"].null_count < rows.num_rows:
+            self._thorough.update(pc.unique(pc.list_flatten(rows["_unread"])).to_pylist())
             return self._rows(parcel, batch)
         if rows["_doubts"].null_count < rows.num_rows:
             self._settle(parcel, pc.unique(pc.list_flatten(rows["_doubts"])).to_pylist())

@@ -6,7 +6,7 @@ DuckDB takes longer to plan all that than to run it, so `glance` picks out the p
 with a fraction of it, and only the others go through `rows`.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from medallion_lab.contract.model import Dataset
 from medallion_lab.contract.rules import Rule
@@ -19,8 +19,19 @@ from medallion_lab.gate.spelling import in_doubt
 
 
 class Plan:
-    def __init__(self, dataset: Dataset, parcel: Parcel, overlay: Overlay, reads: Mapping[str, Sequence[str]]) -> None:
-        """`reads` names the row rules to apply, each with the columns that it reads."""
+    def __init__(
+        self,
+        dataset: Dataset,
+        parcel: Parcel,
+        overlay: Overlay,
+        reads: Mapping[str, Sequence[str]],
+        thorough: Collection[str] = (),
+    ) -> None:
+        """`reads` names the row rules to apply, each with the columns that it reads.
+
+        Only the `thorough` columns get the casts that know every spelling, which are slow to plan.
+        """
+        self.thorough = thorough
         self.dataset, self.parcel, self.overlay, self.reads = dataset, parcel, overlay, reads
         self.rules = [dataset.rules[name] for name in reads if parcel.absent.isdisjoint(reads[name])]
         self.source = dataset.sources[parcel.source].spec
@@ -45,7 +56,7 @@ class Plan:
             select {cells}{self.parcel.delivery}::int as _delivery, _line::int as _line, 'accepted' as _verdict,
                    'accepted' as _state, null::varchar[] as _tags, false as _listed, _judged,
                    _judged and not ({" or ".join([*marks, deleted])}) as _plain, {self._key_hash()} as _key
-            from ({self.screened(thorough=False)})"""
+            from ({self.screened()})"""
 
     @property
     def verbatim_columns(self) -> list[str]:
@@ -54,7 +65,10 @@ class Plan:
         return [n for n, c in columns.items() if c.type.kind == "text" and not c.clean and n not in self.parcel.absent]
 
     def rows(self) -> str:
-        """Each record as Silver stores it, then `_failed` (rule names), `_judged`, `_doubts` and `_key`."""
+        """Each record as Silver stores it, then `_failed` (rule names), `_judged` and `_key`.
+
+        `_doubts` names columns whose spelling must be settled, and `_unread` those that need the thorough casts.
+        """
         columns = self.dataset.columns
         # An ignored line says nothing of any key.
         cells = [
@@ -62,13 +76,18 @@ class Plan:
             for n in columns
         ]
         tags = [rule for rule in self.rules if rule.observes and rule.severity != "info"]
+        unread = {
+            name: f"({quoted(name)} is null and {self.texts[name]} is not null)"
+            for name, column in columns.items()
+            if name not in self.thorough and (column.type.is_time or column.type.is_number)
+        }
         doubts = {name: self._doubt(name) for name in self.unsettled}
         return f"""
             select {", ".join(cells)}, {self.parcel.delivery}::int as _delivery, _line::int as _line, _verdict,
                    _verdict as _state, {self._names(tags)} as _tags,
                    _verdict in ('quarantined', 'discarded') or _fix is not null as _listed,
                    {self._names(self.rules)} as _failed, _judged,
-                   case when _counts then {_names_where(doubts)} end as _doubts,
+                   case when _counts then {_names_where(doubts)} end as _doubts, {_names_where(unread)} as _unread,
                    {self._key_hash()} as _key
             from ({self._decided()})"""
 
@@ -128,8 +147,8 @@ class Plan:
             select {", ".join(texts)}, _line, _raw, _fix, _discard, _ignored, _source, _payload, _guess
             from (select *, {ignored} as _ignored from ({self.given()}))"""
 
-    def screened(self, *, thorough: bool = True) -> str:
-        values = ", ".join(f"{self._value(name, thorough=thorough)} as {quoted(name)}" for name in self.dataset.columns)
+    def screened(self) -> str:
+        values = ", ".join(f"{self._value(name)} as {quoted(name)}" for name in self.dataset.columns)
         faults = [self._unsound(rule) for rule in self.rules if not rule.observes]
         return f"""
             select *, _counts and not ({" or ".join(faults)}) as _judged from (
@@ -167,10 +186,10 @@ class Plan:
                            when {deleted} then 'deleted' else 'accepted' end as _verdict
             from (select *, {flags} from ({self.screened()}))"""
 
-    def _value(self, name: str, *, thorough: bool) -> str:
+    def _value(self, name: str) -> str:
         column, text, found = self.dataset.columns[name], self.texts[name], self.parcel.spellings.get(name)
         told = found or column.format or (column.type.is_number and (column.decimal or self.source.decimal))
-        if not thorough and not told and (column.type.is_time or column.type.is_number):
+        if name not in self.thorough and not told and (column.type.is_time or column.type.is_number):
             return casts.usual_value(text, column.type, self.dataset.timezone)
         if column.type.is_time:
             formats = [column.format] if column.format else list(found or ())

@@ -20,11 +20,13 @@ from medallion_lab.wording import counted
 def pour(run: Run, change: Change, gate: PartitionGate, parcels: Sequence[Parcel], *, listing: bool = True) -> None:
     """Stream the gate's rows into the store, and their entries into the quarantine unless `listing` is off."""
     inflow = change.receive([parcel.delivery for parcel in parcels])
-    with quarantine.staging(run.db, run.origin), prefetched(gate.judge(parcels)) as batches:
-        for judged in batches:
-            inflow.add(judged.rows)
-            quarantine.stage(run.db, judged.entries if listing else None)
-            run.listener.progress(f"Judging {parcels[0].file}: {counted(inflow.counts.total(), 'record')}")
+    ready = ((inflow.pack(j.rows, plain=j.plain), j.entries, gate.total) for j in gate.judge(parcels))
+    with quarantine.staging(run.db, run.origin), prefetched(ready) as batches:
+        for rows, entries, so_far in batches:
+            if rows:
+                inflow.add(rows)
+            quarantine.stage(run.db, entries if listing else None)
+            run.listener.progress(f"Judging {parcels[0].file}: {counted(so_far, 'record')}")
     change.received(inflow)
 
 

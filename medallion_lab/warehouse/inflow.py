@@ -1,7 +1,9 @@
 """Stream judged rows into a store, and note on the way what would be slow to ask PostgreSQL afterwards."""
 
+import io
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,10 +12,20 @@ import pyarrow.compute as pc
 
 from medallion_lab.warehouse.db import statements, verbatim
 from medallion_lab.warehouse.store import Store
-from medallion_lab.warehouse.transfer import copy_in
+from medallion_lab.warehouse.transfer import copy_encoded, encode
 
 SQL = statements("silver")
-STORED = ("_delivery", "_line", "_verdict", "_state", "_listed", "_tags")
+PLACE = ("_delivery", "_line")
+MARKS = ("_verdict", "_state", "_listed", "_tags")
+
+
+@dataclass(frozen=True)
+class Packed:
+    delivery: int
+    columns: list[str]
+    content: bytes
+    first_keys: tuple[Any, Any]
+    """The lowest and the highest value of the key's first column."""
 
 
 class Inflow:
@@ -24,24 +36,32 @@ class Inflow:
         self.counts: Counter[tuple[int, str]] = Counter()
         self.overlaps = False
         """Whether an earlier row may have the key of a new one."""
-        self._probing = probing and not store.is_empty()
+        self._probing = probing and bool(store.dataset.key) and not store.is_empty()
         self._clear: dict[int, tuple[Any, Any]] = {}
         self._keys: list[tuple[int, np.ndarray, np.ndarray]] = []
         self._values: dict[str, list[pa.Array]] = {rule.column: [] for rule in store.dataset.rules_of("references")}
 
-    def add(self, rows: pa.Table) -> None:
-        """`rows` come from one delivery."""
+    def pack(self, rows: pa.Table, *, plain: bool) -> Packed | None:
+        """All that needs no connection, so that another thread can do it. `rows` come from one delivery.
+
+        `plain` rows are all accepted and unmarked, as the table's defaults say: sending that is a sixth of a COPY.
+        """
         if not rows.num_rows:
-            return
-        delivery = rows["_delivery"][0].as_py()
+            return None
+        dataset, delivery = self.store.dataset, rows["_delivery"][0].as_py()
         for found in pc.value_counts(rows["_state"]).to_pylist():
             self.counts[delivery, found["values"]] += found["counts"]
         for column, values in self._values.items():
             values.append(pc.unique(rows[column]))
-        if self.store.dataset.key:
+        if dataset.key:
             self._keys.append((delivery, _numbers(rows["_key"], np.uint64), _numbers(rows["_line"], np.int32)))
-            self._probe(delivery, rows[self.store.dataset.key[0]])
-        copy_in(self.store.db, self.store.table, rows.select([*self.store.dataset.columns, *STORED]))
+        bounds = pc.min_max(rows[dataset.key[0]]).as_py() if self._probing else {}
+        columns = [*dataset.columns, *PLACE, *(() if plain else MARKS)]
+        return Packed(delivery, columns, encode(rows.select(columns)), (bounds.get("min"), bounds.get("max")))
+
+    def add(self, packed: Packed) -> None:
+        self._probe(packed.delivery, *packed.first_keys)
+        copy_encoded(self.store.db, self.store.table, packed.columns, io.BytesIO(packed.content))
 
     def values(self, column: str) -> pa.Table | None:
         """The distinct values of a column that refers to a parent."""
@@ -60,10 +80,9 @@ class Inflow:
             if lines:
                 yield delivery, np.concatenate(lines).tolist()
 
-    def _probe(self, delivery: int, keys: pa.ChunkedArray) -> None:
+    def _probe(self, delivery: int, low: Any, high: Any) -> None:
         """Keys that grow with time lie beyond all earlier ones, which a glance at the index proves."""
-        low, high = (bound.as_py() for bound in pc.min_max(keys).values())
-        if not self._probing or self.overlaps or low is None:
+        if self.overlaps or low is None:
             return
         if delivery in self._clear:
             first, last = self._clear[delivery]

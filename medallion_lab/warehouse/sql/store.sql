@@ -2,11 +2,11 @@
 create table if not exists {table} (
     _delivery int not null,
     _line int not null,
-    _verdict medallion.state not null,  -- what the gate made of the record alone
-    _state medallion.state not null,    -- what it is, given the other records
-    _listed boolean not null,           -- it has an entry in the quarantine
+    _verdict medallion.state not null default 'accepted',  -- what the gate made of the record alone
+    _state medallion.state not null default 'accepted',    -- what it is, given the other records
+    _listed boolean not null default false,                -- it has an entry in the quarantine
     _tags text[],
-    _faults text[]                      -- the `references` and `unique` rules that it fails
+    _faults text[]                                         -- the `references` and `unique` rules that it fails
 )
 
 -- name: adopt_terms
