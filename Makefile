@@ -4,7 +4,7 @@ BIN := .venv/bin
 UV := $(BIN)/uv
 UV_PIN := uv==0.14.0
 
-.PHONY: demo up down password medallion test lint format install pins dashboards
+.PHONY: demo up down password medallion test lint format install pins dashboards bench
 
 demo: install
 	@$(BIN)/medallion demo
@@ -28,6 +28,12 @@ lint: install
 format: install
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+
+# All of it takes about half an hour. For a part:  make bench ARGS="--runs 1 100k 1m"
+bench: install
+	@test -d .venv/peers || $(UV) venv --quiet --python $(BIN)/python .venv/peers
+	@$(UV) pip install --quiet --python .venv/peers/bin/python --compile-bytecode -r benchmarks/peers/requirements.txt
+	PEERS_PYTHON=$(CURDIR)/.venv/peers/bin/python $(BIN)/python benchmarks/run.py $(ARGS)
 
 dashboards: install
 	$(BIN)/python -m grafana.boards

@@ -12,6 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
+import yaml
+from orders import BAD_POSTAL_CODES, new_product, write_day
+
 from medallion_lab.settings import Settings
 from medallion_lab.stack import postgres
 from medallion_lab.warehouse.db import connect
@@ -37,6 +40,29 @@ class Bench:
     @property
     def url(self) -> str:
         return f"{self.server.rpartition('/')[0]}/bench"
+
+    def folder(self, *, keep: bool = False) -> Path:
+        """A new folder. Unless `keep`, earlier ones are removed: each holds gigabytes."""
+        for earlier in () if keep else self.scratch.glob("product-*"):
+            shutil.rmtree(earlier)
+        return Path(tempfile.mkdtemp(prefix="product-", dir=self.scratch))
+
+    def loaded(self, days: Sequence[int], bad: int = BAD_POSTAL_CODES, **keys: object) -> Path:
+        """A product that has published a day of each size. `keys` replace those of its product file."""
+        folder = new_product(self.folder())
+        product = yaml.safe_load((folder / "product.yaml").read_text()) | keys
+        (folder / "product.yaml").write_text(yaml.safe_dump(product, sort_keys=False))
+        for day, rows in enumerate(days):
+            write_day(folder, day, rows, bad)
+        self.start_afresh(folder)
+        self.time([*MEDALLION, "run"], folder)
+        return folder
+
+    def settle(self) -> None:
+        """Do what the server does by itself between two nights, so that it is not timed as the next run's."""
+        with connect(self.url) as db:
+            db.execute("vacuum analyze")
+            db.execute("checkpoint")
 
     def start_afresh(self, folder: Path) -> None:
         """An empty database, and no trace of an earlier run in the folder."""

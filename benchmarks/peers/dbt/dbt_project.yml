@@ -1,0 +1,6 @@
+name: bench
+profile: bench
+flags:
+  send_anonymous_usage_stats: false
+models:
+  +materialized: table

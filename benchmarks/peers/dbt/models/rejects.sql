@@ -1,0 +1,1 @@
+select * from {{ ref('judged') }} where not is_valid
