@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,6 +19,14 @@ from medallion_lab.stack import postgres
 from medallion_lab.warehouse.db import connect
 
 MEDALLION = [str(Path(sys.executable).with_name("medallion"))]
+# In a small process of its own, since a child's peak memory starts at its parent's.
+STOPWATCH = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+code = subprocess.call(sys.argv[1:], stdout=sys.stderr)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(code)
+"""
 
 
 @dataclass(frozen=True)
@@ -76,15 +83,12 @@ class Bench:
     def time(self, command: Sequence[str], folder: Path) -> Cost:
         """Wall time, and the peak memory of the process; PostgreSQL's own is not counted for anyone."""
         environment = {**os.environ, "MEDALLION_DATABASE_URL": self.url, "MEDALLION_HOME": str(folder / ".medallion")}
-        with tempfile.TemporaryFile("w+") as log:
-            started = time.perf_counter()
-            process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - started
-            if status:
-                log.seek(0)
-                sys.exit(f"{' '.join(command)} failed:\n{log.read()[-2000:]}")
-        return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+        timed = [sys.executable, "-S", "-c", STOPWATCH, *command]
+        done = subprocess.run(timed, cwd=folder, env=environment, capture_output=True, text=True, check=False)
+        if done.returncode:
+            sys.exit(f"{' '.join(command)} failed:\n{done.stderr[-2000:]}")
+        seconds, peak = map(float, done.stdout.split())
+        return Cost(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
     def published(self) -> list[tuple[object, ...]]:
         with connect(self.url) as db:

@@ -1,7 +1,7 @@
 """The gate between Bronze and Silver: one partition's records in, typed rows and verdicts out."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -22,6 +22,7 @@ from medallion_lab.gate.plan import Plan
 from medallion_lab.gate.verdict import SAMPLE_SIZE, Verdict
 from medallion_lab.wording import HIDDEN
 
+ENOUGH_ROWS, ENOUGH_BYTES = 20_000, 32_000_000
 FEWEST_TO_GLANCE_AT = 2_000
 MOST_DOUBTFUL_BYTES = 2_000_000
 
@@ -63,7 +64,7 @@ class PartitionGate:
             self._expect(parcels)
         for parcel in parcels:
             doubtful: list[pa.Table] = []
-            for batch in parcel.batches():
+            for batch in _worth_planning(parcel.batches()):
                 plain, rest = self._glance(parcel, batch)
                 doubtful += [rest] if rest.num_rows else []
                 if sum(table.nbytes for table in doubtful) > MOST_DOUBTFUL_BYTES:
@@ -261,6 +262,18 @@ class PartitionGate:
                 self._whole[rule.name] = outcome.whole
             self.engine.register("batch", table.take(pa.array(outcome.positions, pa.int64())))
             self.engine.execute(f"insert into unexpected select {literal(rule.name)}, _delivery, _line from batch")
+
+
+def _worth_planning(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """A wide file's batches have few rows, and its query takes long to plan: so several go together."""
+    held: list[pa.Table] = []
+    for batch in batches:
+        held.append(batch)
+        if sum(b.num_rows for b in held) >= ENOUGH_ROWS or sum(b.nbytes for b in held) >= ENOUGH_BYTES:
+            yield pa.concat_tables(held)
+            held = []
+    if held:
+        yield pa.concat_tables(held)
 
 
 def _at_lines(batch: pa.Table, lines: pa.Array | pa.ChunkedArray) -> pa.Table:

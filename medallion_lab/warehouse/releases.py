@@ -80,7 +80,9 @@ def _point(db: Db, product: str, candidate_id: int, *, pinned: bool) -> None:
 def _define(db: Db, product: str, name: str, current: gold.Shape) -> None:
     ids = db.column(SQL["published_shapes"], product=product, name=name, current=current.id)
     shapes = [gold.shape(db, product, shape_id) for shape_id in ids]
-    define_view(db, schema_name(product, "published"), name, current.columns, partial(_select, product, shapes))
+    # The barrier keeps a consumer's conditions from being tried on other versions' rows, where they might raise.
+    select = partial(_select, product, shapes)
+    define_view(db, schema_name(product, "published"), name, current.columns, select, barrier=True)
 
 
 def _select(product: str, shapes: Sequence[gold.Shape], columns: Columns) -> Sql:
@@ -90,8 +92,7 @@ def _select(product: str, shapes: Sequence[gold.Shape], columns: Columns) -> Sql
     for stored in shapes:
         cells = joined(compose("{cell} as {name}", cell=_cell(stored, *c), name=Name(c[0])) for c in columns)
         branches.append(compose("select {cells} from {rows}", cells=cells, rows=gold.parts_of(stored, served)))
-    # OFFSET keeps a consumer's conditions from being tried on other versions' rows, where they might raise.
-    return compose("{branches} offset 0", branches=joined(branches, " union all "))
+    return joined(branches, " union all ")
 
 
 def _cell(stored: gold.Shape, name: str, type_: str) -> Sql:

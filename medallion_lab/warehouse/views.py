@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 import psycopg2.errors
 
 from medallion_lab.errors import QualityError
-from medallion_lab.warehouse.db import DatabaseError, Db, Name, Row, Sql, joined, statements, verbatim
+from medallion_lab.warehouse.db import DatabaseError, Db, Name, Row, Sql, compose, joined, statements, verbatim
 
 Columns = Sequence[tuple[str, str]]
 """Each column's name, and its type as PostgreSQL prints it."""
@@ -26,17 +26,20 @@ def columns_of(db: Db, relation: Sql) -> list[tuple[str, str]]:
     return [tuple(row) for row in db.rows(SQL["columns"], relation=relation.as_string(db.connection))]
 
 
-def define_view(db: Db, schema: str, name: str, columns: Columns, select: Callable[[Columns], Sql]) -> None:
+def define_view(
+    db: Db, schema: str, name: str, columns: Columns, select: Callable[[Columns], Sql], *, barrier: bool = False
+) -> None:
     """Run no DDL unless the view would differ. Added columns go last, which leaves consumers' views alone."""
     view = Name(schema, name)
     present = columns_of(db, view)
     grows = set(present) <= set(columns)
     query = select([*present, *(c for c in columns if c not in present)] if grows else columns)
+    query = compose("with (security_barrier = {barrier}) as {query}", barrier=barrier, query=query)
     definition = query.as_string(db.connection)
     if present and definition == db.value(SQL["definition"], schema=schema, name=name):
         return
     if grows:
-        db.execute("create or replace view {view} as {query}", view=view, query=query)
+        db.execute("create or replace view {view} {query}", view=view, query=query)
     else:
         _swap(db, schema, name, query)
     db.execute(SQL["remember"], schema=schema, name=name, definition=definition)
@@ -61,7 +64,7 @@ def _swap(db: Db, schema: str, name: str, query: Sql) -> None:
     view, old, label = Name(schema, name), Name(schema, "_replaced"), f"{schema}.{name}"
     text = view.as_string(db.connection)
     consumers, grants = db.rows(SQL["consumers"], view=text), db.rows(SQL["grants"], view=text)
-    db.execute("alter view {view} rename to _replaced; create view {view} as {query}", view=view, query=query)
+    db.execute("alter view {view} rename to _replaced; create view {view} {query}", view=view, query=query)
     kept = dict(columns_of(db, view))
     for grant in grants:
         if grant.column_name is None or grant.column_name in kept:
