@@ -96,7 +96,7 @@ def dropped_column(lab: Lab) -> str:
 
 def revenue_collapse(lab: Lab) -> str:
     blocked = lab.ledger.blocked_days()
-    if len(blocked) == 1 and lab.ledger.open_incidents() == ["columns_present"]:
+    if len(blocked) == 1 and blocked == lab.ledger.troubled_days() and "columns_present" in lab.ledger.open_incidents():
         day = blocked[0]
         opening = f"The sources send {day} again, with every column, but now"
     else:

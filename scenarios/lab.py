@@ -12,6 +12,7 @@ from medallion_lab.contract.rules import Builtin
 from medallion_lab.defs import forms
 from medallion_lab.defs.operator import Operator
 from medallion_lab.errors import MedallionError
+from medallion_lab.pipeline.freshness import needs_build
 from medallion_lab.pipeline.run import Listener
 from medallion_lab.wording import listed
 from medallion_scenarios import generator
@@ -122,10 +123,11 @@ class Lab:
         """Finish what an interrupted command left undone, and end a rollback's pin."""
         status = self.ledger.status()
         failed = status["technical"] in ("failure", "crashed") and Builtin.AVAILABLE not in self.ledger.open_incidents()
+        unbuilt = needs_build(self.operator.db, self.operator.product)
         if status["publication"] == "pinned":
             self.tell("First, end the rollback that keeps new versions from being published.")
             self.perform(forms.Resume(reason="The next scenario has to publish", by=OPERATOR))
-        elif status["backlog"] or status["publication"] == "pending" or failed:
+        elif status["backlog"] or status["publication"] == "pending" or failed or unbuilt:
             self.tell("First, finish the run that did not end.")
             self.run()
 

@@ -34,18 +34,17 @@ def next_step(product: Product, finding: Finding) -> str:
             "Have the file sent again: a sensor takes it from the inbox.\n\n"
             f"Or give it up: launch {withdraw} with its name as `file`, and {SIGN}."
         )
-    if "approve" in verbs or "waive" in verbs:
-        decision = {**place, "rule": finding.rule} if "waive" in verbs else {}
-        link = job_link(product, "waive" if decision else "approve", **decision, **UNSIGNED)
+    if "approve" in verbs:
         return (
             "If the data is wrong, have it sent again: a sensor takes it from the inbox.\n\n"
-            f"If it is right, launch {link} with {SIGN}."
+            f"If it is right, launch {job_link(product, 'approve', **UNSIGNED)} with {SIGN}."
         )
+    words = plain(re.split(r"\s+medallion ", finding.next_step)[0])
+    if "waive" in verbs:
+        return f"{words} launch {job_link(product, 'waive', **place, rule=finding.rule, **UNSIGNED)} with {SIGN}."
     if not finding.blocks:
         return f"Nothing is held back. Tell {plain(finding.owner)}, so that it is mended at its source."
-    # What is left is advice in words that ends in one command without arguments.
-    before = re.split(r"[:;]?\s+medallion ", finding.next_step)[0]
-    return f"{plain(before)} launch {job_link(product, verbs[-1] if verbs else 'run')}."
+    return f"{words} launch {job_link(product, verbs[-1])}." if verbs else words
 
 
 def _on_records(product: Product, finding: Finding) -> str:

@@ -59,4 +59,10 @@ def test_an_edit_of_the_labs_product_is_kept(lab_folder):
 @pytest.mark.parametrize("where", ["a = 'b'", "a = '$HOME'", "\"a b\" = 'c'"])
 def test_the_command_that_is_shown_can_be_typed(where):
     line = command_line(forms.Discard(dataset="orders", where=where, **SIGNED))
-    assert shlex.split(line) == [*shlex.split("medallion discard orders --reason because --by tester --where"), where]
+    words = shlex.split(line)
+    assert words[:3] == ["medallion", "discard", "orders"]
+    assert dict(zip(words[3::2], words[4::2], strict=True)) == {
+        "--reason": "because",
+        "--by": "tester",
+        "--where": where,
+    }
