@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from medallion_lab.contract.types import FALSE_WORDS, TRUE_WORDS, ColumnType
 from medallion_lab.gate.engine import literal, text_list
 
+COMMA_OR_NATIVE = ",."
+"""The spelling of a column whose text has decimal commas, and which may hold natively typed numbers too."""
+
 
 def usual_value(text: str, type_: ColumnType, timezone: str) -> str:
     """Only the spelling that most files have: NULL here means that the thorough cast must look."""
@@ -23,9 +26,23 @@ def _instant(wall_clock: str, timezone: str) -> str:
 
 
 def exact_number(text: str, type_: ColumnType, mark: str) -> str:
-    if mark == ",":
-        return _plain_number(f"from_comma({text})", type_)
-    return f"coalesce({_usual_number(text, type_)}, {_plain_number(f'from_point({text})', type_)})"
+    """The commonest spellings come first: `coalesce` computes the rest only for the cells that they leave."""
+    if mark == ".":
+        readings = [_usual_number(text, type_), _grouped_number(text, type_, ",", ".")]
+    else:
+        readings = [_grouped_number(text, type_, ".", ",")]
+    return f"coalesce({', '.join(readings)}, {_plain_number(plain_spelling(text, mark), type_)})"
+
+
+def plain_spelling(text: str, mark: str) -> str:
+    return {".": "from_point", ",": "from_comma", COMMA_OR_NATIVE: "from_comma_or_native"}[mark] + f"({text})"
+
+
+def _grouped_number(text: str, type_: ColumnType, group: str, mark: str) -> str:
+    places = 20 if type_.kind == "float" else type_.scale
+    form = rf"-?(\d{{1,38}}|[1-9]\d{{0,2}}([{group}]\d{{3}}){{1,12}})([{mark}]\d{{0,{places}}}0*)?"
+    plain = f"replace({text}, ',', '')" if mark == "." else f"replace(replace({text}, '.', ''), ',', '.')"
+    return f"case when regexp_full_match({text}, '{form}') then try_cast({plain} as {type_.sql}) end"
 
 
 def _plain_number(text: str, type_: ColumnType) -> str:
@@ -43,15 +60,17 @@ def _usual_number(text: str, type_: ColumnType) -> str:
 
 
 def exact_time(text: str, type_: ColumnType, formats: Sequence[str], timezone: str) -> str:
-    """Read the given formats, and ISO 8601 unless one of them could be mistaken for it."""
-    iso = not any(form.startswith("%Y-%d") for form in formats)
+    """Read the given formats, and ISO 8601. Beside a format that looks like it, its year needs a plus sign."""
+    iso = text
+    if any(form.startswith("%Y-%d") for form in formats):
+        iso = f"case when starts_with({text}, '+') then {text}[2:] end"
     zoned = [form for form in formats if "%z" in form]
     local = [form for form in formats if form not in zoned]
     local_readings = [f"spelt_time({text}, {text_list(local)})"] if local else []
-    wall_clock = f"coalesce({', '.join([*local_readings, f'iso_local({text})' if iso else 'null'])})::timestamp"
+    wall_clock = f"coalesce({', '.join([*local_readings, f'iso_local({iso})'])})::timestamp"
     if type_.kind == "date":
-        return f"whole_day(coalesce({wall_clock}, iso_midnight({text})))"
-    readings = [_instant(wall_clock, timezone), f"iso_instant({text})" if iso else "null"]
+        return f"whole_day(coalesce({wall_clock}, iso_midnight({iso})))"
+    readings = [_instant(wall_clock, timezone), f"iso_instant({iso})"]
     if zoned:
         readings.append(f"spelt_time(regexp_replace({text}, '(Z|UTC|GMT)$', '+00:00'), {text_list(zoned)})")
     return f"coalesce({', '.join(readings)})"

@@ -25,6 +25,9 @@ create macro from_comma(t) as
         when regexp_full_match(signed(t), '[+-]?(\d*|[1-9]\d{0,2}([.\pZ''’]\d{3})+)(,\d*)?([eE][+-]?\d+)?')
         then replace(regexp_replace(signed(t), '[.\pZ''’]', '', 'g'), ',', '.')
     end;
+-- A reader writes a typed number plainly, and never so that it could be a group of thousands: 1.234 is 1.2340.
+create macro from_comma_or_native(t) as
+    coalesce(from_comma(t), case when regexp_full_match(t, '-?\d+\.\d+([eE][+-]?\d+)?') then t end);
 
 create macro exact_float(t) as
     case when regexp_full_match(t, '[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?') and isfinite(try_cast(t as double))

@@ -1,7 +1,7 @@
 """Settle how one file spells a column's numbers or dates, on the evidence of all its cells."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from medallion_lab.contract.model import Column
 from medallion_lab.errors import UnreadableError
-from medallion_lab.gate.casts import exact_number, exact_time
+from medallion_lab.gate.casts import COMMA_OR_NATIVE, exact_number, exact_time, plain_spelling
 from medallion_lab.gate.date_formats import ORDERS, possible_formats
 from medallion_lab.gate.engine import Engine, select
 
@@ -21,6 +21,10 @@ Cells = Callable[[], Iterable[pa.Table]]
 # A reading prevails over a rival only with this many times the rival's evidence: the rest are typos.
 MAJORITY = 10
 MOST_SHAPES = 50
+MOST_KEPT = 100_000
+# Texts that agree in these fit the same readings, so one of them can speak for all.
+NUMBER_SHAPE = "translate(t, '23456789', '11111111')"
+TIMESTAMP_SHAPE = r"regexp_replace(t, '(:)[0-5]\d(?:([.,])\d{1,6})?', '\1\2', 'g')"
 
 
 def in_doubt(text: str, value: str, column: Column, delimiter: str | None) -> str:
@@ -59,17 +63,21 @@ class Evidence:
 
 
 def settle(engine: Engine, name: str, column: Column, cells: Cells, delimiter: str | None) -> Spelling:
+    shape = NUMBER_SHAPE if column.type.is_number else TIMESTAMP_SHAPE if column.type.kind == "timestamp" else "t"
+    cells = _condensed(engine, cells, shape)
     if column.type.is_time:
         return _date_formats(engine, name, column, cells)
-    evidence = _weigh(engine, {".": "exact_float(from_point(t))", ",": "exact_float(from_comma(t))"}, cells)
-    pair = frozenset(".,")
+    # Only a format with types of its own has no delimiter. Its numbers fit both readings, so they are no evidence.
+    comma = "," if delimiter else COMMA_OR_NATIVE
+    pair = frozenset(marks := (".", comma))
+    evidence = _weigh(engine, {mark: f"exact_float({plain_spelling('t', mark)})" for mark in marks}, cells)
     line = evidence.doubt()
-    # In a comma-separated file, a stray "9,50" must not turn a column of 1.234 into thousands.
-    stray = evidence.fits[","] - evidence.both[pair]
-    if delimiter == "," and evidence.best == "," and evidence.differ[pair] > MAJORITY * stray:
+    # Where a point is taken for granted, a stray "9,50" must not turn a column of 1.234 into thousands.
+    stray = evidence.fits[comma] - evidence.both[pair]
+    if delimiter in (",", None) and evidence.best == comma and evidence.differ[pair] > MAJORITY * stray:
         line = evidence.line[pair]
-    elif line and column.type.kind == "integer" and evidence.fits["."] == evidence.fits[","]:
-        evidence = _weigh(engine, {mark: exact_number("t", column.type, mark) for mark in ".,"}, cells)
+    elif line and column.type.kind == "integer" and evidence.fits["."] == evidence.fits[comma]:
+        evidence = _weigh(engine, {mark: exact_number("t", column.type, mark) for mark in marks}, cells)
         line = evidence.doubt()
     if line:
         raise UnreadableError(
@@ -77,6 +85,22 @@ def settle(engine: Engine, name: str, column: Column, cells: Cells, delimiter: s
             'Say which on the source or the column: `decimal: "."` or `decimal: ","`'
         )
     return evidence.best
+
+
+def _condensed(engine: Engine, cells: Cells, shape: str) -> Cells:
+    """One text for each shape. Unless there are very many, the file is read only once."""
+    query = f"select min(t) as t, sum(n)::bigint as n, min(line) as line from batch group by {shape}"
+
+    def batches() -> Iterator[pa.Table]:
+        return (select(engine, query, batch) for batch in cells())
+
+    kept: list[pa.Table] = []
+    for batch in batches():
+        kept.append(batch)
+        if sum(map(len, kept)) > MOST_KEPT:
+            return batches
+    whole = [pa.concat_tables(kept).combine_chunks()] if kept else []
+    return lambda: whole
 
 
 def _date_formats(engine: Engine, name: str, column: Column, cells: Cells) -> list[str]:

@@ -1,6 +1,6 @@
 import pytest
 
-from medallion_lab.sources.readers import Layout
+from medallion_lab.sources.readers import Layout, open_records
 from medallion_lab.sources.readers.delimited import DelimitedRecords
 from medallion_lab.sources.readers.text import CHUNK_SIZE
 
@@ -38,3 +38,19 @@ def read(open_csv, rows):
         return [raw or cells for _, raw, *cells in rows(open_csv(*args, **options))]
 
     return read
+
+
+@pytest.fixture
+def open_file(tmp_path):
+    def open_file(name, content, wanted=("id", "day", "amount"), **options):
+        path = tmp_path / "delivery"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return open_records(path, name, Layout({column: column for column in wanted}, **options))
+
+    return open_file
+
+
+@pytest.fixture
+def read_file(open_file, rows):
+    """Like `read`, for any format."""
+    return lambda *args, **options: [raw or cells for _, raw, *cells in rows(open_file(*args, **options))]

@@ -47,7 +47,7 @@ class DelimitedRecords(Records):
 
     def batches(self) -> Iterator[pa.Table]:
         chunks = read_lines(self._path, self._name, self._encoding, self._chunk_size, self._skip)
-        return Batcher(self._shape, self._columns).batches(chunks)
+        yield from Batcher(self._shape, self._columns).batches(chunks)
 
     def split(self, raw: str) -> dict[str, str | None] | None:
         lines = re.split(r"\r\n?|\n", raw.strip("\r\n"))

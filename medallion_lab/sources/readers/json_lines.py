@@ -42,7 +42,7 @@ class JsonRecords(Records):
 
     def batches(self) -> Iterator[pa.Table]:
         chunks = read_lines(self._path, self._name, self._layout.encoding, self._chunk_size)
-        return (batch for batch in map(self._parser.parse, chunks) if batch.num_rows)
+        yield from (batch for batch in map(self._parser.parse, chunks) if batch.num_rows)
 
     def split(self, raw: str) -> dict[str, str | None] | None:
         return self._parser.split(raw)

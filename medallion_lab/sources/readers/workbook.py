@@ -13,8 +13,8 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, CellError, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from medallion_lab.errors import UnreadableError
-from medallion_lab.sources.readers.arrays import strings
-from medallion_lab.sources.readers.cells import trim
+from medallion_lab.sources.readers.arrays import Flags, matching, strings
+from medallion_lab.sources.readers.cells import tidy, trim
 from medallion_lab.sources.readers.headers import Columns, fold, match_columns
 from medallion_lab.sources.readers.heading import HEAD_LINES
 from medallion_lab.sources.readers.native import protect
@@ -40,6 +40,8 @@ def open_workbook(path: Path, name: str) -> Iterator[CalamineWorkbook]:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             yield book
     except (CalamineError, ParseError, KeyError, *DAMAGE) as error:
+        if "Cell limit" in str(error):
+            raise UnreadableError(f"{name} has a sheet that spans too many cells. Delete any far-off cell.") from None
         # An encrypted .xlsx is a container with a stream of this name.
         if isinstance(error, PasswordError) or "EncryptedPackage".encode("utf-16-le") in path.read_bytes():
             raise UnreadableError(f"{name} is encrypted. Save it without a password.") from None
@@ -67,7 +69,7 @@ class _Table:
 
 class WorkbookRecords(TabularRecords):
     def __init__(self, path: Path, name: str, layout: Layout) -> None:
-        self._layout = layout
+        self._name, self._layout = name, layout
         with open_workbook(path, name) as book:
             table = _choose(book, name, layout)
             self._epoch = epoch_of(path)
@@ -92,7 +94,7 @@ class WorkbookRecords(TabularRecords):
 
     @cached_property
     def _table(self) -> pa.Table:
-        grid, self._grid = self._grid, []
+        grid = self._grid
         for row, column, fault in self._faults:
             if column in self._positions.values():
                 grid += [[""] * len(grid[0]) for _ in range(row + 1 - len(grid))]
@@ -104,8 +106,21 @@ class WorkbookRecords(TabularRecords):
             values = with_dates([_value(grid[number][position]) for number in numbers], reading, self._epoch)
             broken |= np.array([type(value) is Fault for value in values], np.bool_)
             native = np.array([type(value) is not str for value in values], np.bool_)
-            cells[name] = protect(strings(list(map(text_of, values))), native, reading, beside_text=not native.all())
+            texts = tidy(strings(list(map(text_of, values))))
+            if reading.is_number and not reading.decimal:
+                self._refuse_doubt(name, texts, ~native, numbers)
+            cells[name] = protect(texts, native, reading, beside_text=not native.all())
+        self._grid = []
         return self._batch(np.array(numbers, np.int64) + 1, cells, broken)
+
+    def _refuse_doubt(self, column: str, texts: pa.Array, is_text: Flags, numbers: list[int]) -> None:
+        """The gate takes a point for granted, but a number is often text in a sheet just because it is foreign."""
+        doubtful = matching(texts, r"^-?[1-9]\d{0,2}\.\d{3}$") & is_text
+        if doubtful.any() and not (matching(texts, r"^-?\d[\d.,]*[.,]\d+$") & is_text & ~doubtful).any():
+            raise UnreadableError(
+                f"{self._name}: {column} on line {numbers[doubtful.argmax()] + 1} is text whose point may be a decimal "
+                'point or a thousands mark. Say which on the source or the column: `decimal: "."` or `decimal: ","`'
+            )
 
 
 def _choose(book: CalamineWorkbook, name: str, layout: Layout) -> _Table:

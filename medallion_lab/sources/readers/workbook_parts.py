@@ -132,7 +132,7 @@ def _ods_row(element: ElementTree.Element, rows: range) -> Iterator[Formula]:
     for cell in element:
         columns = range(column, column := column + int(cell.get(f"{_TABLE}number-columns-repeated", 1)))
         if cell.get(f"{_CALC}value-type") == "error":
-            fault = cell.findtext("{*}p") or "#VALUE!"
+            fault: str | None = cell.findtext("{*}p") or "#VALUE!"
         elif cell.get(f"{_TABLE}formula"):
             fault = None if cell.get(f"{_OFFICE}value-type") or len(cell) else UNCOMPUTED
         else:

@@ -8,12 +8,11 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal, InvalidOperation
 
 from medallion_lab.sources.readers.cells import trim
+from medallion_lab.sources.readers.workbook_cells import ERROR_TEXT, EXACT_DIGITS, text_of
 
 GUARD = "'"
-EXACT_DIGITS = 15
 FORMULA = "is a formula; paste its value instead, or put ' before it if it is text"
 ERROR = "is a spreadsheet's error value"
-_ERROR_TEXT = re.compile(r"#(N/A|NAME\?|(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC)!)|Err:\d{3}")
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 # Short whole numbers and words come back as they went, unless the word is a truth value or begins a date.
 _LEFT_ALONE = re.compile(rf"(0|[1-9][0-9]{{0,10}})\Z|(?!(true|false)\Z|({_MONTHS})[a-z]*\W*\d)'*[^\W\d]", re.IGNORECASE)
@@ -49,7 +48,7 @@ def edit_of(cell: Cell, shown: str) -> str | Unusable | None:
     text, shown = _plain(cell), _plain(shown)
     if text in (shown, guarded(shown)):
         return None
-    if _ERROR_TEXT.fullmatch(text):
+    if ERROR_TEXT.fullmatch(text):
         return Unusable(ERROR)
     if text.startswith("=") and not shown.startswith("="):
         return Unusable(FORMULA)
@@ -64,17 +63,11 @@ def _plain(text: str) -> str:
 
 
 def _typed_text(cell: float | date | time | timedelta) -> str | Unusable:
-    if isinstance(cell, bool):
-        return str(cell).lower()
-    if isinstance(cell, datetime):
-        return cell.isoformat(" ")
-    if isinstance(cell, date | time):
-        return cell.isoformat()
-    if isinstance(cell, timedelta) or abs(cell) >= 10**EXACT_DIGITS:
+    if isinstance(cell, timedelta) or (isinstance(cell, int | float) and abs(cell) >= 10**EXACT_DIGITS):
         return Unusable(
             "is a number that a spreadsheet cannot hold exactly; format the cell as text, and type it again"
         )
-    return f"{Decimal(f'{cell:.{EXACT_DIGITS}g}'):f}"
+    return text_of(cell)
 
 
 def _same_value(cell: Cell, text: str | Unusable, shown: str) -> bool:

@@ -1,19 +1,17 @@
 """A worksheet as an Excel workbook, in which every cell is text."""
 
-import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from xml.etree import ElementTree
 
 import xlsxwriter  # type: ignore[import-untyped]
-from python_calamine import CalamineError, CalamineWorkbook, CellError
-from xlsxwriter.utility import xl_cell_to_rowcol  # type: ignore[import-untyped]
+from python_calamine import CellError
 
-from medallion_lab.errors import UsageError
+from medallion_lab.errors import UnreadableError, UsageError
+from medallion_lab.sources.readers.workbook import grid_of, open_workbook
+from medallion_lab.sources.readers.workbook_parts import formulas
 from medallion_lab.sources.sheets.cells import ERROR, FORMULA, Cell, Sheet, Unusable
 
 COLUMN_WIDTH = 22
-RELATION = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
 
 
 def write(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -34,28 +32,26 @@ def write(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]) -> N
 
 def read(path: Path, key: str) -> Sheet | None:
     try:
-        with CalamineWorkbook.from_path(path) as book:
-            sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
-            grids: dict[str, Sequence[Sequence[Cell | CellError]]] = {
-                sheet.name: sheet.to_python(skip_empty_area=False, preserve_errors=True) for sheet in sheets
-            }
-        tops = [name for name, grid in grids.items() if any(key in row for row in grid)]
-        if not tops:
-            return None
-        if len(tops) > 1:
-            raise UsageError(
-                f"Only one sheet of {path.name} may have the column {key}, but these do: {', '.join(tops)}."
-            )
-        (name,) = tops
-        top = next(index for index, row in enumerate(grids[name]) if key in row)
-        formulas = set(_formulas(path, name))
-    except (CalamineError, zipfile.BadZipFile, ElementTree.ParseError, KeyError, OSError):
+        with open_workbook(path, path.name) as book:
+            grids = {name: grid_of(book, name) for name in book.sheet_names}
+            tops = [name for name, grid in grids.items() if any(key in row for row in grid)]
+            if not tops:
+                return None
+            if len(tops) > 1:
+                raise UsageError(
+                    f"Only one sheet of {path.name} may have the column {key}, but these do: {', '.join(tops)}."
+                )
+            (name,) = tops
+            top = next(index for index, row in enumerate(grids[name]) if key in row)
+            # A formula's cached result may be stale, so none is taken for an edit.
+            computed = {(each.row, each.column) for each in formulas(path, name)}
+    except UnreadableError:
         raise UsageError(f"{path.name} cannot be read. Save it as an .xlsx workbook without a password.") from None
 
     def cell(value: Cell | CellError, row: int, column: int) -> Cell:
         if isinstance(value, CellError):
             return Unusable(ERROR)
-        return Unusable(FORMULA) if (row, column) in formulas else value
+        return Unusable(FORMULA) if (row, column) in computed else value
 
     rows = (
         (row + 1, [cell(value, row, column) for column, value in enumerate(values)])
@@ -63,17 +59,3 @@ def read(path: Path, key: str) -> Sheet | None:
         if any(value != "" for value in values)
     )
     return Sheet([str(value).strip() for value in grids[name][top]], rows)
-
-
-def _formulas(path: Path, sheet: str) -> Iterator[tuple[int, int]]:
-    """The reader gives only a formula's cached result, which is stale or absent in a file that a script wrote."""
-    with zipfile.ZipFile(path) as package:
-        sheets = ElementTree.fromstring(package.read("xl/workbook.xml")).iterfind(".//{*}sheet")
-        relations = ElementTree.fromstring(package.read("xl/_rels/workbook.xml.rels"))
-        relation = {each.attrib["name"]: each.attrib[RELATION] for each in sheets}[sheet]
-        target = {each.attrib["Id"]: each.attrib["Target"] for each in relations}[relation]
-        with package.open(target[1:] if target.startswith("/") else f"xl/{target}") as part:
-            for _, element in ElementTree.iterparse(part):
-                if element.tag.endswith("}row"):
-                    yield from (xl_cell_to_rowcol(cell.attrib["r"]) for cell in element.iterfind("{*}c/{*}f/.."))
-                    element.clear()
