@@ -36,7 +36,12 @@ def find_slicing(query: str, slice_: str, datasets: Mapping[str, Collection[str]
     columns = list(expression.find_all(exp.Column))
     if not columns or expression.find(exp.Query, exp.AggFunc):
         return None
-    inner = [join.this for join in tree.args.get("joins") or () if not join.side]
+    joins = tree.args.get("joins") or ()
+    # USING makes one column of two, which may have the other side's type, and so another spelling.
+    merged = {name.name for join in joins for name in join.args.get("using") or ()}
+    if any(not c.table and (c.name in merged or any(join.method for join in joins)) for c in columns):
+        return None
+    inner = [join.this for join in joins if not join.side]
     everywhere = [table.name for table in tree.find_all(exp.Table)]
     for table in (tree.args["from_"].this, *inner):
         if not isinstance(table, exp.Table) or everywhere.count(table.name) > 1 or table.alias_column_names:

@@ -29,6 +29,7 @@ def build(run: Run) -> None:
         refine(run)
         stores = [Store(db, product, dataset) for dataset in product.datasets.values()]
         if not product.gold:
+            increments.forget_terms(db, product.name)
             increments.forget_changes(db, stores)
         if not needs_build(db, product):
             return

@@ -30,6 +30,11 @@ def forget_changes(db: Db, stores: Sequence[Store]) -> None:
     db.execute("delete from medallion.changes where store = any ({stores})", stores=[store.name for store in stores])
 
 
+def forget_terms(db: Db, product: str) -> None:
+    """No later build may carry slices over from the last candidate."""
+    db.execute(SQL["forget_terms"], product=product)
+
+
 def forget_spans(db: Db, product: str, name: str) -> None:
     db.execute(SQL["forget_spans"], product=product, name=name)
 

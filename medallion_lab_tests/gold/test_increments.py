@@ -92,6 +92,28 @@ def test_a_redelivery_too_large_to_note_row_by_row_is_traced_by_its_delivery(sho
     assert (rebuilt(shop), differences(shop, queries)) == ({"by_day": 3}, {})
 
 
+def test_gold_that_comes_back_has_what_arrived_while_it_was_away(shop):
+    shop.define(revenue={"slice": "day"})
+    shop.deliver(1, "A1,@,1")
+    shop.run()
+    shop.define(gold={})
+    shop.deliver(2, "B1,@,10")
+    shop.run()
+    shop.define(revenue={"slice": "day"})
+    assert (shop.run(), shop.total) == (0, 11)
+
+
+def test_a_slice_that_a_join_merges_from_two_types_misses_no_change(shop):
+    moments = "(select day::timestamp from (values (date '2026-03-01'), ('2026-03-02')) v (day)) m"
+    joins = {"named": f"join {moments} using (day)", "unnamed": f"natural join {moments}"}
+    queries = {name: f"select day, sum(amount) from orders {join} group by 1" for name, join in joins.items()}
+    define(shop, queries)
+    shop.deliver(1, *(f"A{n},@,1,C0" for n in range(9)), header=HEADER)
+    shop.run()
+    shop.deliver(2, "B1,@,1,C0", header=HEADER)
+    assert (shop.run(), differences(shop, queries)) == (0, {})
+
+
 def a_random_step(shop, chance):
     def record():
         day = chance.choice(["", *(f"2026-02-{day:02}" for day in range(1, 16))])
@@ -102,13 +124,15 @@ def a_random_step(shop, chance):
 
     def fix():
         for key in shop.sql(
-            "select min(payload ->> 'order_id') from medallion.quarantine where state = 'quarantined' having count(*) > 0"
+            "select min(payload ->> 'order_id') from medallion.quarantine where state = 'quarantined' "
+            "having count(*) > 0"
         ):
             shop.fix(f"order_id = '{key[0]}'", amount="9", day=f"2026-02-{chance.randrange(1, 28):02}")
 
     def withdraw():
         for (file,) in shop.sql(
-            "select max(file) from medallion.deliveries where loaded = 'live' and file like '%-03-%' having count(*) > 1"
+            "select max(file) from medallion.deliveries where loaded = 'live' and file like '%-03-%' "
+            "having count(*) > 1"
         ):
             shop.do(forms.Withdraw(dataset="orders", file=file, **SIGNED))
 

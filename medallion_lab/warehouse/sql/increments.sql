@@ -87,5 +87,9 @@ create temp table {anchor} () on commit drop;
 -- A view has no "on commit drop", but goes with a table that it names.
 create temp view {draft} as select {columns} from {parts} and not exists (select from {anchor})
 
+-- name: forget_terms
+update medallion.candidates set tables = (select jsonb_object_agg(key, value - 'terms') from jsonb_each(tables))
+where id = (select max(id) from medallion.candidates where product = {product}) and tables @? '$.*.terms'
+
 -- name: forget_spans
 delete from medallion.spans where (product, name) = ({product}, {name})
