@@ -21,7 +21,13 @@ from medallion_lab.wording import counted
 
 @contextmanager
 def extracted(
-    source: Source, folder: Path, stored: dict[str, Any] | None, history: Sequence[Delivery], listener: Listener
+    source: Source,
+    folder: Path,
+    stored: dict[str, Any] | None,
+    history: Sequence[Delivery],
+    listener: Listener,
+    *,
+    keyed: bool,
 ) -> Iterator[tuple[list[Arrival], dict[str, Any] | None]]:
     """What the database has for us, if anything, and the cursor to store along with it.
 
@@ -30,12 +36,16 @@ def extracted(
     from medallion_lab.sources.database import extract
 
     terms, now = fingerprint(source.spec.sql, source.spec.cursor), datetime.now(ZoneInfo(source.timezone))
+    since = Position.load(stored, terms)
+    must_not_repeat = source.spec.cursor and not keyed and any(not delivery.withdrawn for delivery in history)
+    if must_not_repeat and (stored or {}).get("terms") != terms:
+        raise _would_double("its name, `sql` or `cursor` has changed")
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as spool:
         try:
             rows, after = extract(
                 source,
                 folder,
-                Position.load(stored, terms),
+                since,
                 spool,
                 lambda count: listener.progress(f"Extracting from {source.name}: {counted(count, 'row')}"),
             )
@@ -44,6 +54,8 @@ def extracted(
             raise SourceError(
                 "capacity", f"cannot keep the extract in {tempfile.gettempdir()}: {error.strerror}"
             ) from None
+        if must_not_repeat and (gone := [name for name in since.columns if name not in after.columns]):
+            raise _would_double(f"the query no longer gives the column {gone[0]}")
         name, partition, turn = f"{source.name}.sql.csv", SNAPSHOT, 0
         if source.spec.cursor:
             partition = max(
@@ -55,3 +67,11 @@ def extracted(
             name, partition, now, None, math.inf, lambda: chunks_of(cast("IO[bytes]", spool.buffer)), turn
         )
         yield [arrival] if rows or not source.spec.cursor else [], after.dump(terms) if source.spec.cursor else None
+
+
+def _would_double(cause: str) -> SourceError:
+    return SourceError(
+        "contract",
+        f"{cause}, so rows would be extracted again, and without a `key` they would count twice. "
+        "Undo the change, give the dataset a `key`, or withdraw the source's earlier extracts",
+    )

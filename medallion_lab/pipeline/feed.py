@@ -96,7 +96,8 @@ class Feed:
         run, started = self.run, datetime.now(UTC)
         self._recall()
         state = deliveries.states_by_source(run.db, *self.names[:2]).get(self.source.name)
-        extract = extracted(self.source, run.product.folder, state and state.cursor, self._history, run.listener)
+        stored, keyed = state and state.cursor, bool(self.dataset.key)
+        extract = extracted(self.source, run.product.folder, stored, self._history, run.listener, keyed=keyed)
         # The cursor moves together with its delivery, or not at all.
         with extract as (arrivals, cursor), run.db.transaction():
             deliver(run, self.dataset, self.source, arrivals, self._history)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -29,21 +30,22 @@ def notify(run: Run, names: Collection[str]) -> None:
 def _serve(caller: Run, name: str) -> None:
     product = caller.product.name
     with open_ledger(caller.settings) as db, db.lock(f"subscriber:{product}:{name}"):
-        run = replace(caller, db=db)
+        run, secrets = replace(caller, db=db), Secrets()
         while subscription := subscriptions.behind(db, product).get(name):
             move = subscriptions.move(db, subscription.next_move)
             try:
-                _send(run, name, move)
+                _send(run, name, move, secrets)
             except MedallionError as error:
-                subscriptions.record_failure(db, product, name, str(error))
-                run.note("subscriber", f"{name} did not get version {move.version}: {error}", level="warning")
+                words = secrets.scrub(str(error))
+                subscriptions.record_failure(db, product, name, words)
+                run.note("subscriber", f"{name} did not get version {move.version}: {words}", level="warning")
                 return
             subscriptions.record_served(db, product, name, move.id)
             run.note("subscriber", f"{name} has version {move.version}")
 
 
-def _send(run: Run, name: str, move: Row) -> None:
-    spec, fill = run.product.spec.subscribers[name], Secrets().fill
+def _send(run: Run, name: str, move: Row, secrets: Secrets) -> None:
+    spec, fill = run.product.spec.subscribers[name], secrets.fill
     if spec.webhook:
         from medallion_lab.subscribers.webhook import post
 
@@ -53,7 +55,8 @@ def _send(run: Run, name: str, move: Row) -> None:
 
         tables = {name: {"rows": facts["rows"], "digest": facts["digest"]} for name, facts in move.tables.items()}
         manifest = {"product": run.product.name, "version": move.version, "tables": tables}
-        export(run.product.folder / fill(spec.parquet), move.version, manifest, _tables(run, move))
+        folder = run.product.folder / Path(fill(spec.parquet)).expanduser()
+        export(folder, move.version, manifest, _tables(run, move))
 
 
 def _message(run: Run, move: Row) -> dict[str, Any]:

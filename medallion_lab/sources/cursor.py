@@ -27,17 +27,20 @@ class Position:
 
     floor: Any = None
     seen: Counter[str] = field(default_factory=Counter)
+    columns: list[str] = field(default_factory=list)
+    """Those of which `seen` was made. `select *` gains one whenever its table does."""
 
     @classmethod
     def load(cls, stored: dict[str, Any] | None, terms: str) -> "Position":
         """Another query, or another cursor, starts from the beginning."""
         if not stored or stored["terms"] != terms:
             return cls()
-        return cls(KINDS[stored["kind"]](stored["floor"]) if stored["kind"] else None, Counter(stored["seen"]))
+        floor = KINDS[stored["kind"]](stored["floor"]) if stored["kind"] else None
+        return cls(floor, Counter(stored["seen"]), stored.get("columns", []))
 
     def dump(self, terms: str) -> dict[str, Any]:
         kind = None if self.floor is None else type(self.floor).__name__
-        return {"terms": terms, "kind": kind, "floor": str(self.floor), "seen": dict(self.seen)}
+        return {"terms": terms, "kind": kind, "floor": str(self.floor), "seen": {**self.seen}, "columns": self.columns}
 
 
 def digest(cells: Sequence[object]) -> str:

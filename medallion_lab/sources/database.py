@@ -47,12 +47,15 @@ def extract(
         after = Position()
         if source.spec.cursor:
             query, after = _by_cursor(connection, source, rows, query, since)
+        after.columns, former = names, None
+        if since.columns and since.columns != names and set(since.columns) <= set(names):
+            former = [names.index(name) for name in since.columns]
         writer, count, unseen = csv.writer(out), 0, since.seen.copy()
         writer.writerow(names)
         for part in connection.execution_options(yield_per=ROWS_AT_ONCE).execute(query).partitions():
             batch: Sequence[Sequence[Any]] = part if as_text else [tuple(map(_text, row)) for row in part]
             if source.spec.cursor:
-                batch = list(_new(batch, unseen, after))
+                batch = list(_new(batch, unseen, former, after))
             writer.writerows(batch)
             count += len(batch)
             progress(count)
@@ -77,12 +80,19 @@ def _by_cursor(
     return query.add_columns(sa.case((at_least(floor), 1), else_=0)).where(at_least(since.floor)), Position(floor)
 
 
-def _new(rows: Sequence[Sequence[Any]], unseen: dict[str, int], after: Position) -> Iterator[Sequence[Any]]:
-    """The lookback reads rows again. One that has not changed is not delivered twice."""
+def _new(
+    rows: Sequence[Sequence[Any]], unseen: dict[str, int], former: Sequence[int] | None, after: Position
+) -> Iterator[Sequence[Any]]:
+    """The lookback reads rows again. One that has not changed is not delivered twice.
+
+    `former` says where the last extract's columns are now, if they have moved or have been added to.
+    """
     for *cells, again in rows:
         mark = digest(cells) if again or unseen else ""
         if again:
             after.seen[mark] += 1
+        if former:
+            mark = digest([cells[index] for index in former])
         if unseen.get(mark):
             unseen[mark] -= 1
         else:
@@ -102,6 +112,8 @@ def _connected(source: Source, folder: Path) -> Iterator[sa.Connection]:
         url = sa.make_url(secrets.fill(source.spec.url or ""))
     except (sa.exc.ArgumentError, ValueError):
         raise SourceError("contract", "its `url` is not of the form postgresql://user:password@host/database") from None
+    if "@" in (url.host or ""):  # The driver would quote the rest of the password as the host's name.
+        raise SourceError("contract", "the password in its `url` has an @; write that as %40")
     options: dict[str, Any] = {}
     if url.drivername in ("postgres", "postgresql", "postgresql+psycopg2"):
         url, options = (

@@ -53,11 +53,12 @@ class Files:
 
     def arrivals(self) -> list[Arrival]:
         """In order of partition and name."""
-        found = []
+        found, in_names = [], Secrets()
+        rest = self.rest if self.on_the_web and self.source.spec.start else in_names.fill(self.rest)
         with self._reading(self.source.where):
-            for tail, path, listed in self._candidates():
-                name = without_login(self.base) + os.fsencode(tail).decode(errors="backslashreplace")
-                if self._is_wanted(partition := patterns.partition_of(self.rest, tail)):
+            for tail, path, listed in self._candidates(rest):
+                name = without_login(self.base) + os.fsencode(in_names.scrub(tail)).decode(errors="backslashreplace")
+                if self._is_wanted(partition := patterns.partition_of(rest, tail)):
                     with self._reading(name):
                         found.append(self._arrival(name, str(partition), path, listed))
         return sorted(filter(None, found), key=lambda arrival: (arrival.partition, arrival.file))
@@ -66,17 +67,17 @@ class Files:
         start = self.source.spec.start
         return partition is not None and not (start and partition < self.source.partition_on(start))
 
-    def _candidates(self) -> Iterator[tuple[str, str, Mapping[str, Any] | None]]:
+    def _candidates(self, rest: str) -> Iterator[tuple[str, str, Mapping[str, Any] | None]]:
         """Each file's name from the base on, its full path, and what a listing said of it."""
-        if not self.rest:
+        if not rest:
             yield "", self.root, None
         elif self.on_the_web and (start := self.source.spec.start):
             today = datetime.now(ZoneInfo(self.source.timezone)).date()
             days = (start + timedelta(days=offset) for offset in range((today - start).days + 1))
-            for tail in dict.fromkeys(patterns.name_on(self.rest, day) for day in days):
+            for tail in dict.fromkeys(patterns.name_on(rest, day) for day in days):
                 yield tail, self.root + self.secrets.fill(tail), None
         else:
-            yield from self._walk(self.root, "", self.rest.split("/"))
+            yield from self._walk(self.root, "", rest.split("/"))
 
     def _walk(self, folder: str, tail: str, levels: list[str]) -> Iterator[tuple[str, str, Mapping[str, Any]]]:
         """`glob` would take a folder that it cannot read for an empty one."""

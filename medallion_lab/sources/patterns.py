@@ -7,10 +7,10 @@ from medallion_lab.sources.arrival import SNAPSHOT
 from medallion_lab.sources.failures import SourceError
 
 FORMS = {
-    "{date}": r"(?<!\d)(\d{4}-\d\d-\d\d|\d{8})",
-    "{year}": r"(?<!\d)(\d{4})",
-    "{month}": r"(1[0-2]|0?[1-9]|\d\d)",
-    "{day}": r"([1-3]\d|0?[1-9]|\d\d)",
+    "{date}": r"(\d{4}-\d\d-\d\d|\d{8})",
+    "{year}": r"(\d{4})",
+    "{month}": r"(\d\d?)",
+    "{day}": r"(\d\d?)",
     "**/": "(?:.*/)?",
     "*": "[^/]*?",
     "?": "[^/]",
@@ -20,7 +20,11 @@ TOKENS = re.compile(r"((?<!\$)\{(?:date|year|month|day)\}|\*\*/|\*|\?(?![\w$]+[=
 
 def _match(pattern: str, name: str) -> re.Match[str] | None:
     parts = TOKENS.split(pattern)
-    return re.fullmatch("".join(FORMS[p] if i % 2 else re.escape(p) for i, p in enumerate(parts)), name)
+    forms = [FORMS[part] if index % 2 else re.escape(part) for index, part in enumerate(parts)]
+    for index in range(3, len(parts), 2):
+        if parts[index - 2 : index] == ["*", ""] and parts[index] in ("{date}", "{year}"):
+            forms[index - 1] = r"(?<!\d)"  # The end of a longer number is no date.
+    return re.fullmatch("".join(forms), name)
 
 
 def matches(pattern: str, name: str) -> bool:

@@ -8,6 +8,7 @@ from medallion_lab.sources.failures import SourceError
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 PASSWORD = re.compile(r"://[^/:]*:(.*)@|[?&;](?:password|pwd|token|secret|key|sig\w*)=([^&;]+)", re.IGNORECASE)
+LOGIN = re.compile(r"[\w+]+://[^/@]*@")
 SHORTEST = 4
 
 
@@ -33,4 +34,6 @@ class Secrets:
         if not (value := os.environ.get(found[1])):
             raise SourceError("contract", f"the environment variable {found[1]} is not set")
         self._masks[value] = found[0]
-        return value
+        login = LOGIN.match(found.string)
+        # An @ or a / in a password would end it, and the rest would be taken for the host.
+        return quote(value, safe="%:") if login and found.end() < login.end() else value

@@ -5,7 +5,9 @@ from urllib.parse import urlsplit
 
 import pytest
 import time_machine
+from sqlalchemy import make_url
 
+from medallion_lab.sources.secrets import Secrets
 from medallion_lab_tests.shop import COLUMNS
 from medallion_lab_tests.sources.servers import relay
 
@@ -89,6 +91,30 @@ def test_a_row_from_the_future_or_without_a_cursor_hides_no_other(shop, line):
     shop.sql("insert into erp values ('E', '2026-03-01', 1, 'paid', now()), ('N', '2026-03-01', 1, 'paid', null)")
     shop.run()
     assert (shop.run(), shop.total) == (0, 4)
+
+
+def test_without_a_key_no_change_of_the_table_or_the_query_doubles_a_row(shop, line):
+    keyless = {"key": [], "deleted_when": None}
+    define(shop, {"erp": ERP}, **keyless)
+    insert(shop, "E", 1, "01 01:00")
+    shop.run()
+    shop.sql("alter table erp add note text")
+    insert(shop, "F", 1, "01 01:00")
+    assert (shop.run(), shop.total) == (0, 2)
+    define(shop, {"erp": ERP | {"sql": "select * from erp where true"}}, **keyless)
+    assert (shop.run(), shop.accounts()) == (1, {"accepted": 2})
+    assert "would count twice" in shop.said
+    define(shop, {"erp": ERP}, **keyless)
+    shop.sql("alter table erp drop note")
+    assert (shop.run(), shop.accounts()) == (1, {"accepted": 2})
+    define(shop, {"erp": ERP})
+    assert (shop.run(), shop.total) == (0, 2)
+
+
+def test_a_password_from_a_variable_may_hold_any_character(monkeypatch):
+    monkeypatch.setenv("PASSWORD", "p@ss/w#rd")
+    url = make_url(Secrets().fill("postgresql://erp:${PASSWORD}@127.0.0.1/erp"))
+    assert (url.password, url.host) == ("p@ss/w#rd", "127.0.0.1")
 
 
 def test_without_a_cursor_each_extract_is_the_whole(shop, line):

@@ -3,6 +3,7 @@ from datetime import date, timedelta
 import pytest
 import s3fs
 
+from medallion_lab.sources.failures import SourceError
 from medallion_lab.sources.patterns import partition_of
 from medallion_lab_tests.sources.servers import web_server
 
@@ -18,12 +19,29 @@ TWO = "order_id,day,amount\nA2,2026-03-02,2\n"
         ("{year}/{month}/{day}.csv", "2026/3/1.csv", "2026-03-01"),
         ("x_{year}{month}{day}.csv", "x_20261101.csv", "2026-11-01"),
         ("{year}/{month}/{date}*.csv", "2026/03/2026-03-09_b.csv", "2026-03-09"),
+        ("{day}{month}{year}.csv", "01032026.csv", "2026-03-01"),
+        ("till1{date}.csv", "till120260301.csv", "2026-03-01"),
+        ("*{date}.csv", "till120260301.csv", None),
         ("**/{year}.csv", "a/b/2026.csv", "2026"),
         ("{year}-{month}.csv", "2026-03-01.csv", None),
     ],
 )
 def test_the_path_names_the_partition(pattern, file, partition):
     assert partition_of(pattern, file) == partition
+
+
+def test_a_thirteenth_month_is_not_taken_for_january():
+    with pytest.raises(SourceError, match="no real date"):
+        partition_of("{year}-{month}*.csv", "2026-13.csv")
+
+
+def test_a_variable_may_follow_the_date(shop, monkeypatch):
+    monkeypatch.setenv("TENANT", "acme")
+    shop.define(orders={"source": {"files": "inbox/{date}_${TENANT}.csv"}})
+    shop.write("inbox/2026-03-01_acme.csv", ONE)
+    shop.write("inbox/2026-03-02_other.csv", TWO)
+    shop.run()
+    assert shop.sql("select file from medallion.deliveries") == [("inbox/2026-03-01_${TENANT}.csv",)]
 
 
 def test_a_month_is_a_partition(shop):
