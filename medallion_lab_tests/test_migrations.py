@@ -22,3 +22,9 @@ def test_a_newer_database_is_refused(shop):
     shop.sql("insert into medallion.migrations values (999)")
     with pytest.raises(MedallionError, match="newer"):
         applied(shop.settings)
+
+
+def test_a_view_of_the_users_own_does_not_land_in_the_ledger(shop):
+    applied(shop.settings)
+    shop.sql("create view mine as select * from accounts")
+    assert shop.sql("select schemaname from pg_views where viewname = 'mine'") == [("public",)]
