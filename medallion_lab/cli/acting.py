@@ -42,10 +42,12 @@ def operating() -> Iterator[tuple["Operator", "Terminal"]]:
     from medallion_lab.cli.terminal import Terminal
     from medallion_lab.defs.operator import open_operator
     from medallion_lab.observe.openlineage import emit_briefly
+    from medallion_lab.pipeline.namesake import refuse_foreign_contract
 
     terminal = Terminal()
     try:
         with open_operator(product, settings_for(product.folder), terminal) as operator:
+            refuse_foreign_contract(operator.db, product, operator.settings)
             yield operator, terminal
     finally:
         terminal.clear()

@@ -103,6 +103,8 @@ def sql(query: str, as_json: bool) -> None:
 
     with ledger() as (db, product):
         columns, rows = free_query(db, product, query)
+    if as_json and len(set(columns)) < len(columns):
+        raise click.UsageError("Two columns have the same name, and JSON would keep only one. Name them with AS.")
     if as_json:
         print_json([dict(zip(columns, row, strict=True)) for row in rows])
     elif columns:

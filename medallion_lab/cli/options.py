@@ -59,8 +59,15 @@ rule_option = click.option("--rule", default="", help="Only the records that fai
 where_option = click.option("--where", default="", metavar="SQL", help="A condition on the records' original text.")
 
 
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user often has none.
+        raise click.UsageError("You have no login name here. Say who decides with --by NAME.") from None
+
+
 def decision_options(command: F) -> F:
-    command = click.option("--by", default=getpass.getuser, help="Who decides.  [default: your login name]")(command)
+    command = click.option("--by", default=_login_name, help="Who decides.  [default: your login name]")(command)
     return click.option("--reason", required=True, help="Why. It goes on record.")(command)
 
 

@@ -1,6 +1,7 @@
 """Text and tables for a terminal. A cell's control characters are shown, not obeyed."""
 
 import json
+import os
 import re
 import shutil
 import sys
@@ -16,6 +17,7 @@ CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 COLOURS = {"warning": "yellow", "error": "red"}
 GAP = "  "
 NARROWEST = 12
+PLAIN = str.maketrans({"─": "-", "…": "..."})
 
 
 def printable(text: str) -> str:
@@ -23,11 +25,26 @@ def printable(text: str) -> str:
 
 
 def say(text: str = "", *, level: str = "info", error: bool = False, bold: bool = False) -> None:
-    click.secho(printable(text), fg=COLOURS.get("error" if error else level), err=error, bold=bold or None)
+    colour = COLOURS.get("error" if error else level)
+    write(click.style(printable(text), fg=colour, bold=bold or None), error=error)
+
+
+def write(text: str, *, error: bool = False) -> None:
+    """When the reader has left, as `head` does, the work goes on and keeps its exit code."""
+    stream = sys.stderr if error else sys.stdout
+    try:
+        click.echo(text, err=error)
+    except UnicodeEncodeError:  # What the terminal's encoding lacks is shown as its escape.
+        encoding = stream.encoding
+        write(text.translate(PLAIN).encode(encoding, "backslashreplace").decode(encoding), error=error)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def print_json(value: object) -> None:
-    click.echo(json.dumps(value, indent=2, default=lambda v: v.isoformat() if hasattr(v, "isoformat") else str(v)))
+    text = json.dumps(value, default=lambda v: v.isoformat() if hasattr(v, "isoformat") else str(v))
+    # JSON has no NaN and no Infinity, so they become text.
+    write(json.dumps(json.loads(text, parse_constant=str), indent=2))
 
 
 def cell_text(value: object) -> str:
@@ -62,5 +79,5 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[object]], *, exac
             padded = (p.rjust(w) if r else p.ljust(w) for p, w, r in zip(parts, widths, right, strict=True))
             yield GAP.join(padded).rstrip()
 
-    click.secho("\n".join(lines(names)), bold=True)
-    click.echo("\n".join([GAP.join("─" * width for width in widths), *(line for row in texts for line in lines(row))]))
+    write(click.style("\n".join(lines(names)), bold=True))
+    write("\n".join([GAP.join("─" * width for width in widths), *(line for row in texts for line in lines(row))]))

@@ -6,7 +6,7 @@ import time
 
 import click
 
-from medallion_lab.cli.output import printable, say
+from medallion_lab.cli.output import printable, say, write
 from medallion_lab.pipeline.outcome import Outcome
 from medallion_lab.pipeline.run import Listener
 
@@ -32,7 +32,7 @@ class Terminal(Listener):
         if self._live:
             click.echo(CLEAR_LINE + line[: shutil.get_terminal_size().columns - 1], nl=False, err=True)
         elif time.monotonic() - self._last_word > LOG_PROGRESS_EVERY:
-            click.echo(line, err=True)
+            write(line, error=True)
             self._last_word = time.monotonic()
 
     def clear(self) -> None:

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from medallion_lab.contract.model import Dataset
 from medallion_lab.ledger import open_ledger
 from medallion_lab.pipeline.feed import Feed
+from medallion_lab.pipeline.namesake import refuse_namesake
 from medallion_lab.pipeline.pace import Pace
 from medallion_lab.pipeline.refine import refine_until
 from medallion_lab.pipeline.run import Run
@@ -24,6 +25,7 @@ def ingest(run: Run, datasets: Collection[str], quiet_for: float, *, refining: b
     and pulls a source only when its time has come. With `refining`, Silver follows close behind; whatever is
     left when the intake ends is the caller's to refine.
     """
+    refuse_namesake(run.db, run.product.name, run.settings)
     pace = Pace(run.settings.backlog if refining else None)
     with ThreadPoolExecutor(1, "intake") as thread:
         intake = thread.submit(_intake, run, datasets, quiet_for, pace)

@@ -13,6 +13,7 @@ from medallion_lab.errors import MedallionError, QualityError, UsageError
 from medallion_lab.ledger import open_ledger
 from medallion_lab.pipeline.admission import admit, is_admitted
 from medallion_lab.pipeline.incidents import reconcile
+from medallion_lab.pipeline.namesake import refuse_foreign_contract
 from medallion_lab.pipeline.run import Listener, Run
 from medallion_lab.settings import Settings
 from medallion_lab.sources.failures import SourceError
@@ -36,6 +37,7 @@ def open_run(
     """Whatever goes wrong inside leaves as a `MedallionError`."""
     settings.make_home()
     with open_ledger(settings) as db, ExitStack() as resources:
+        refuse_foreign_contract(db, product, settings)
         ensure_admitted(db, product)
         run = Run(run_id, product, settings, db, listener, resources)
         journal.start_run(db, product.name, verb, parameters, run.origin)

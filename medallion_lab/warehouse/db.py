@@ -182,6 +182,8 @@ class Db:
 @contextmanager
 def connect(url: str) -> Iterator[Db]:
     url = re.sub(r"^postgres(ql)?\+\w+://", "postgresql://", url)  # As SQLAlchemy's users write it.
+    if re.match(r"postgres(ql)?://[^?]*[@/][^?]*@", url):  # The driver would quote part of the password as the host.
+        raise MedallionError("The login in MEDALLION_DATABASE_URL has an @ or a /. Write them as %40 and %2F.")
     try:
         connection = psycopg2.connect(url, application_name="medallion", client_encoding="UTF8", connect_timeout=10)
     except psycopg2.ProgrammingError:  # Its text would quote the URL, password and all.
