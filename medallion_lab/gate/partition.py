@@ -55,10 +55,11 @@ class PartitionGate:
         self._failures: Counter[str] = Counter()
         self._samples: dict[str, list[dict[str, Any]]] = defaultdict(list)
         self._measured = self._columns_of("metric", "change")
-        engine.execute("drop table if exists measured")
         engine.execute("create or replace temp table unexpected (rule text, delivery int, line int)")
 
     def judge(self, parcels: Sequence[Parcel]) -> Iterator[Judged]:
+        # Not on construction: another gate may borrow the engine between this pass and `aggregates`.
+        self.engine.execute("drop table if exists measured")
         self._absent = frozenset().union(*(parcel.absent for parcel in parcels))
         if self.dataset.rules_of("expect", "suite"):
             self._expect(parcels)
