@@ -30,8 +30,8 @@ def copy(options: str, money: str = "{0}") -> Writer:
 
 def excel(engine: duckdb.DuckDBPyConnection, file: Path) -> None:
     with xlsxwriter.Workbook(file, {"constant_memory": True, "default_date_format": "dd/mm/yyyy hh:mm:ss"}) as book:
-        sheet, orders = book.add_worksheet(), engine.table("orders")
-        sheet.write_row(0, 0, orders.columns)
+        sheet, orders = book.add_worksheet(), engine.execute("select * from orders")
+        sheet.write_row(0, 0, [name for name, *_ in orders.description])
         for number, row in enumerate(iter(orders.fetchone, None), 1):
             sheet.write_row(number, 0, row)
 
