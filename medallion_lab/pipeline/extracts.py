@@ -37,6 +37,8 @@ def extracted(
 
     terms, now = fingerprint(source.spec.sql, source.spec.cursor), datetime.now(ZoneInfo(source.timezone))
     since = Position.load(stored, terms)
+    if keyed:
+        since.reach_back(source.spec.lookback, source.timezone)
     must_not_repeat = source.spec.cursor and not keyed and any(not delivery.withdrawn for delivery in history)
     if must_not_repeat and (stored or {}).get("terms") != terms:
         raise _would_double("its name, `sql` or `cursor` has changed")

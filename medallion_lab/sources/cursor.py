@@ -1,6 +1,7 @@
 """Where an extract by cursor starts, and which of its rows were already delivered."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -19,6 +20,8 @@ KINDS: dict[str, Any] = {
     "Decimal": Decimal,
     "str": str,
 }
+# As text, 31/01/2026 comes after 01/02/2026, and 9 after 10.
+OUT_OF_ORDER = re.compile(r"\d\d?[-/. ]\w+[-/. ]\d\d.*|[1-9]\d{0,6}")
 
 
 @dataclass
@@ -29,6 +32,8 @@ class Position:
     seen: Counter[str] = field(default_factory=Counter)
     columns: list[str] = field(default_factory=list)
     """Those of which `seen` was made. `select *` gains one whenever its table does."""
+    lookback: timedelta | None = None
+    """The one that `floor` was set by."""
 
     @classmethod
     def load(cls, stored: dict[str, Any] | None, terms: str) -> "Position":
@@ -36,11 +41,18 @@ class Position:
         if not stored or stored["terms"] != terms:
             return cls()
         floor = KINDS[stored["kind"]](stored["floor"]) if stored["kind"] else None
-        return cls(floor, Counter(stored["seen"]), stored.get("columns", []))
+        lookback = timedelta(seconds=stored["lookback"]) if "lookback" in stored else None
+        return cls(floor, Counter(stored["seen"]), stored.get("columns", []), lookback)
+
+    def reach_back(self, lookback: timedelta, timezone: str) -> None:
+        """People raise `lookback` to get rows that it has missed."""
+        if self.lookback is not None and lookback > self.lookback:
+            self.floor = next_floor(self.floor, lookback - self.lookback, timezone)
 
     def dump(self, terms: str) -> dict[str, Any]:
         kind = None if self.floor is None else type(self.floor).__name__
-        return {"terms": terms, "kind": kind, "floor": str(self.floor), "seen": {**self.seen}, "columns": self.columns}
+        place = {"terms": terms, "kind": kind, "floor": str(self.floor), "seen": dict(self.seen)}
+        return {**place, "columns": self.columns, "lookback": (self.lookback or timedelta()).total_seconds()}
 
 
 def digest(cells: Sequence[object]) -> str:
@@ -62,6 +74,8 @@ def next_floor(highest: Any, lookback: timedelta, timezone: str) -> Any:
             return moment.isoformat(highest[10:11] or " ", "seconds")[: len(highest)]
         except ValueError:
             pass
+    if isinstance(highest, str) and OUT_OF_ORDER.fullmatch(highest):
+        raise SourceError("contract", "the cursor is text that does not sort in order; cast it to a time or a number")
     if lookback and highest is not None:
         raise SourceError("contract", "`lookback` needs a cursor that is a timestamp or a date")
     return highest

@@ -22,6 +22,7 @@ POSTGRES = {"connect_timeout": 10, "keepalives_idle": 30, "keepalives_interval":
 POSTGRES_SESSION = (
     "set transaction read only; set local datestyle = ISO; set local timezone = UTC; set local extra_float_digits = 1"
 )
+RAISED_BY_A_FUNCTION = ("P0", "2F", "38", "39")
 LASTING = re.compile(
     r"authentication failed|access denied|does not exist|no such (table|column)|syntax error", re.IGNORECASE
 )
@@ -77,7 +78,8 @@ def _by_cursor(
     floor = next_floor(highest, source.spec.lookback, source.timezone)
     if since.floor is not None and (floor is None or type(floor) is not type(since.floor) or floor < since.floor):
         floor = since.floor
-    return query.add_columns(sa.case((at_least(floor), 1), else_=0)).where(at_least(since.floor)), Position(floor)
+    after = Position(floor, lookback=source.spec.lookback)
+    return query.add_columns(sa.case((at_least(floor), 1), else_=0)).where(at_least(since.floor)), after
 
 
 def _new(
@@ -141,7 +143,8 @@ def _connected(source: Source, folder: Path) -> Iterator[sa.Connection]:
 
 
 def _failure_class(error: sa.exc.SQLAlchemyError) -> FailureClass:
-    if isinstance(error, sa.exc.DataError):
+    code = getattr(getattr(error, "orig", None), "pgcode", None) or ""
+    if isinstance(error, sa.exc.DataError) or code.startswith(RAISED_BY_A_FUNCTION):
         return "data"
     lost = getattr(error, "connection_invalidated", False) or type(error) is sa.exc.DatabaseError
     passing = lost or isinstance(error, sa.exc.OperationalError | sa.exc.InterfaceError)

@@ -32,6 +32,7 @@ NOT_SLICEABLE = {
     "latest": "select distinct on (customer) customer, day from orders order by customer, day, order_id",
     "clock": "select day, count(*) from orders where day < now() group by 1",
     "today": "select day, count(*) from orders where day < current_date group by 1",
+    "today_as_text": "select day, count(*) from orders where day < 'today'::text::date group by 1",
     "on_gold": "select day, count(*) from passed_on group by 1",
 }
 
@@ -65,13 +66,13 @@ def test_only_the_old_and_the_new_slice_of_a_changed_row_are_rebuilt(shop):
     shop.run()
     shop.deliver(2, "A3,2026-02-18,7,C0", header=HEADER)
     shop.run()
-    assert rebuilt(shop) == dict.fromkeys(SLICEABLE, 2) | dict.fromkeys(NOT_SLICEABLE)
+    assert rebuilt(shop) == dict.fromkeys(SLICEABLE, 2) | dict.fromkeys([*NOT_SLICEABLE, "by_partition"])
     assert differences(shop, queries) == {}
 
 
 def test_a_change_to_a_joined_dataset_rebuilds_all(shop):
     define(shop, SLICEABLE)
-    shop.deliver(1, "A1,@,5,C0", header=HEADER)
+    shop.deliver(1, *(f"A{day},2026-02-0{day},5,C0" for day in range(1, 6)), header=HEADER)
     shop.run()
     shop.write("customers.csv", "id,kind\nC0,z\nC1,b\n")
     shop.run()
@@ -83,7 +84,7 @@ def test_a_redelivery_too_large_to_note_row_by_row_is_traced_by_its_delivery(sho
     queries = {"by_day": SLICEABLE["by_day"]}
     define(shop, queries)
     shop.deliver(1, *(f"A{n},2026-02-0{1 + n % 2},1,C0" for n in range(21_000)), header=HEADER)
-    shop.deliver(2, *(f"B{n},@,1,C0" for n in range(9)), header=HEADER)
+    shop.deliver(2, *(f"B{n},2026-01-0{n + 1},1,C0" for n in range(9)), header=HEADER)
     shop.run()
     shop.deliver(3, "C1,@,1,C0", header=HEADER)
     shop.run()

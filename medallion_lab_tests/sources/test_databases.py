@@ -1,12 +1,14 @@
 import sqlite3
 from contextlib import closing
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from urllib.parse import urlsplit
 
 import pytest
 import time_machine
 from sqlalchemy import make_url
 
+from medallion_lab.sources.cursor import next_floor
+from medallion_lab.sources.failures import SourceError
 from medallion_lab.sources.secrets import Secrets
 from medallion_lab_tests.shop import COLUMNS
 from medallion_lab_tests.sources.servers import relay
@@ -109,6 +111,29 @@ def test_without_a_key_no_change_of_the_table_or_the_query_doubles_a_row(shop, l
     assert (shop.run(), shop.accounts()) == (1, {"accepted": 2})
     define(shop, {"erp": ERP})
     assert (shop.run(), shop.total) == (0, 2)
+
+
+def test_a_longer_lookback_gets_the_rows_that_were_missed(shop, line):
+    define(shop, {"erp": ERP})
+    insert(shop, "E", 1, "01 12:00")
+    shop.run()
+    insert(shop, "late", 1, "01 05:00")
+    define(shop, {"erp": ERP | {"lookback": "24h"}})
+    assert (shop.run(), shop.accounts()) == (0, {"accepted": 2})
+
+
+@pytest.mark.parametrize("highest", ["31/01/2026", "31-Jan-26 10:00", "999"])
+def test_a_cursor_of_text_that_sorts_out_of_order_is_refused(highest):
+    with pytest.raises(SourceError, match="does not sort"):
+        next_floor(highest, timedelta(), "UTC")
+
+
+def test_what_a_function_in_the_source_says_of_a_value_is_not_repeated(shop, line):
+    shop.sql("create function vet(t text) returns text language plpgsql as $$begin raise 'bad %', t; end$$")
+    define(shop, {"erp": ERP | {"sql": "select *, vet(order_id) from erp"}})
+    insert(shop, "private", 1, "01 01:00")
+    assert shop.run() == 1
+    assert "the database failed: RaiseException" in shop.said
 
 
 def test_a_password_from_a_variable_may_hold_any_character(monkeypatch):

@@ -16,7 +16,8 @@ create temp view _understood as select * from ({query}
 ) q;
 select pg_get_viewdef(ev_class) as definition,
        -- Some built-in functions are called stable only because they depend on the time zone or the date style.
-       ev_action::text not like '%SQLVALUEFUNCTION%' and not exists (
+       ev_action::text not like '%SQLVALUEFUNCTION%'
+       and pg_get_viewdef(ev_class) !~* '''\s*(now|today|yesterday|tomorrow)\M' and not exists (
            select from regexp_matches(ev_action::text, ':(?:op)?(?:funcid|aggfnoid) (\d+)', 'g') called
            join pg_proc p on p.oid = called[1]::oid
            where p.provolatile <> 'i' and not (
