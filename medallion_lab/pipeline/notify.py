@@ -15,7 +15,7 @@ from medallion_lab.pipeline.run import Run
 from medallion_lab.sources.secrets import Secrets
 from medallion_lab.warehouse import gold, subscriptions
 from medallion_lab.warehouse.db import Name, Row, compose, joined
-from medallion_lab.warehouse.transfer import extract
+from medallion_lab.warehouse.transfer import extract, schema_of
 from medallion_lab.wording import unknown
 
 
@@ -81,6 +81,10 @@ def _message(run: Run, move: Row) -> dict[str, Any]:
 def _tables(run: Run, move: Row) -> Iterator[tuple[str, pa.RecordBatchReader]]:
     for name, facts in move.tables.items():
         shape = gold.shape(run.db, run.product.name, facts["shape"])
-        columns, rows = joined(Name(column) for column, _ in shape.columns), gold.parts_of(shape, move.candidate_id)
+        rows = gold.parts_of(shape, move.candidate_id)
+        schema = schema_of(run.db, compose("select _row.* from {rows}", rows=rows))
+        # A number with more digits than a Parquet decimal has would be rounded to a float.
+        rounded = {c for c, kind in shape.columns if kind.startswith("numeric") and schema.field(c).type == "double"}
+        columns = joined(compose("{c}::text" if c in rounded else "{c}", c=Name(c)) for c, _ in shape.columns)
         with extract(run.db, compose("select {columns} from {rows}", columns=columns, rows=rows)) as found:
             yield name, found.reader()

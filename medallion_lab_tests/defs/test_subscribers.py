@@ -55,6 +55,13 @@ def test_the_command_serves_each_subscriber(shop, hook):
     assert [message["version"] for message in hook.received] == [1]
 
 
+def test_a_number_too_long_for_a_parquet_decimal_is_not_rounded(shop):
+    shop.define(revenue={"sql": "select amount + 1e40 as day from orders"}, subscribers={"lake": {"parquet": "lake"}})
+    publish(shop, 1, 1)
+    shop.do(forms.Notify(subscriber=""))
+    assert exported(shop) == [{"day": f"{10**40 + 1}.00"}]
+
+
 def test_a_webhook_says_which_slices_changed_also_on_a_rollback(shop, hook):
     publish(shop, 1, 1)
     shop.deliver(1, "A1,@,5")
