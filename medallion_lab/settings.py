@@ -12,6 +12,8 @@ from medallion_lab.errors import MedallionError, UsageError
 class Settings:
     home: Path
     database_url: str | None = field(default=None, repr=False)  # It may hold a password.
+    bronze: str | None = field(default=None, repr=False)
+    """The bucket that holds Bronze in the home's place."""
     backlog: int = 20
     """The most partitions that the intake gets ahead of the gate."""
     writers: int = 4
@@ -24,6 +26,7 @@ class Settings:
         return cls(
             home=(Path(home).expanduser() if home else folder / ".medallion").resolve(),
             database_url=os.environ.get("MEDALLION_DATABASE_URL") or None,
+            bronze=os.environ.get("MEDALLION_BRONZE_URL") or None,
             backlog=_count("MEDALLION_BACKLOG", cls.backlog),
             writers=_count("MEDALLION_WRITERS", cls.writers),
         )

@@ -21,8 +21,8 @@ def layout_of(dataset: Dataset, source: str) -> Layout:
 
 
 def read_delivery(run: Run, dataset: Dataset, delivery: Delivery) -> Records:
-    path = run.archive.path(delivery.sha256, delivery.file)
-    return open_records(path, delivery.file, layout_of(dataset, delivery.source))
+    layout = layout_of(dataset, delivery.source)
+    return run.archive.read(delivery.sha256, delivery.file, lambda path: open_records(path, delivery.file, layout))
 
 
 def from_bronze(dataset: Dataset, delivery: Delivery, records: Records) -> Parcel:

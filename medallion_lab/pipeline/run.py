@@ -11,6 +11,7 @@ from medallion_lab.gate.verdict import Verdict
 from medallion_lab.pipeline.admission import admit
 from medallion_lab.settings import Settings
 from medallion_lab.sources.archive import Archive
+from medallion_lab.sources.bucket import BucketArchive
 from medallion_lab.version import VERSION
 from medallion_lab.warehouse import journal
 from medallion_lab.warehouse.db import Db
@@ -39,9 +40,10 @@ class Run:
     def engine(self) -> Engine:
         return self.resources.enter_context(open_engine(self.product.spec.timezone))
 
-    @property
+    @cached_property
     def archive(self) -> Archive:
-        return Archive(self.settings.home / "bronze" / self.product.name)
+        folder, url = self.settings.home / "bronze" / self.product.name, self.settings.bronze
+        return BucketArchive(url, folder, self.settings.home / "copies", self.resources) if url else Archive(folder)
 
     @property
     def origin(self) -> dict[str, str]:
