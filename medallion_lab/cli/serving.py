@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,9 +16,10 @@ from medallion_lab.wording import unknown
 
 if TYPE_CHECKING:
     from medallion_lab.contract.model import Product
+    from medallion_lab.settings import Settings
     from medallion_lab.warehouse.db import Db
 
-GRANTS = "grants"
+GRANTS, WORKER = "grants", "worker"
 
 
 @click.command()
@@ -34,6 +36,7 @@ def up() -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):  # So that they too leave nothing half started.
         signal.signal(number, signal.default_int_handler)
     settings = settings_for(_product_folder())
+    _check_broker(settings)
     with control.starting(settings) as stack:
         product = served_product()
         layout = stack.lay_out(product.file.resolve())
@@ -84,6 +87,8 @@ def service(name: str, host: str, code_host: str) -> None:
     if name == "exporter":
         _export(host)
         return
+    if name == WORKER:
+        sys.exit(_work())
 
     from medallion_lab.defs.instance import fail_orphans, prepare
     from medallion_lab.ledger import open_ledger
@@ -96,8 +101,9 @@ def service(name: str, host: str, code_host: str) -> None:
     with open_ledger(settings) as db:
         known = {each.name: each for each in services(layout, prepare(db, settings, layout))}
         if name not in known:
-            raise UsageError(unknown("service", name, [*known, GRANTS]))
+            raise UsageError(unknown("service", name, [*known, GRANTS, WORKER]))
         if name == CODE:
+            _check_broker(settings)
             fail_orphans(db, settings, product.name)
     os.chdir(layout.workspace.parent)  # Dagster reads a .env in its folder, and imports from there.
     os.execve(known[name].command[0], known[name].command, known[name].full_environment())
@@ -110,6 +116,31 @@ def _export(host: str) -> None:
     from medallion_lab.stack.services import ui_url
 
     serve(settings_for(_product_folder()), host, METRICS_PORT.chosen() or METRICS_PORT.default, ui_url())
+
+
+def _work() -> int:
+    """Run the steps of the product in this folder that come through the broker."""
+    from medallion_lab.contract.load import load_product
+    from medallion_lab.defs.executor import check_cluster
+
+    settings = settings_for(_product_folder())
+    check_cluster(settings)
+    if not settings.database_url:
+        raise UsageError("A worker needs MEDALLION_DATABASE_URL: the PostgreSQL that the launcher uses.")
+
+    from medallion_lab.defs.cluster.worker import serve
+
+    return serve(load_product(product_path()), settings)
+
+
+def _check_broker(settings: "Settings") -> None:
+    """Otherwise a mistake would show only in each run's failure."""
+    from medallion_lab.stack.broker import has_broker
+
+    if has_broker():
+        from medallion_lab.defs.executor import check_cluster
+
+        check_cluster(settings)
 
 
 def _grant() -> None:

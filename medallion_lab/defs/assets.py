@@ -7,6 +7,7 @@ import dagster as dg
 from pydantic import Field
 
 from medallion_lab.contract.model import Product
+from medallion_lab.defs.executor import executor_for
 from medallion_lab.defs.keys import job_name
 from medallion_lab.defs.specs import certification_checks, pipeline_specs, published_specs, rule_checks
 from medallion_lab.defs.step import perform
@@ -73,5 +74,5 @@ def _job(product: Product, verb: str, assets: dg.AssetsDefinition, description: 
         job_name(product, verb),
         dg.AssetSelection.assets(assets),
         description=description,
-        executor_def=dg.in_process_executor,
+        executor_def=executor_for(product),
     )

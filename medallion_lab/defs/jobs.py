@@ -7,6 +7,7 @@ import dagster as dg
 
 from medallion_lab.contract.model import Product
 from medallion_lab.defs import forms, looks
+from medallion_lab.defs.executor import executor_for
 from medallion_lab.defs.keys import STEP, job_name
 from medallion_lab.defs.step import CALLER, perform
 from medallion_lab.wording import HIDDEN
@@ -41,7 +42,7 @@ def verb_job(product: Product, form: type[forms.Form]) -> dg.JobDefinition:
         else:
             perform(context, product, form.verb, on_record(product, filled), filled.apply)
 
-    @dg.job(name=name, description=form.__doc__, executor_def=dg.in_process_executor)
+    @dg.job(name=name, description=form.__doc__, executor_def=executor_for(product))
     def job() -> None:
         step.alias(STEP)()
 
