@@ -7,7 +7,7 @@ RUN python -m venv --without-pip /opt/medallion
 # The dependencies come first, so that a change to the code does not download them again.
 COPY pyproject.toml requirements.txt ./
 RUN /opt/uv/bin/uv pip install --python /opt/medallion/bin/python --no-cache --compile-bytecode \
-    --requirements pyproject.toml --constraints requirements.txt
+    --requirements pyproject.toml --extra celery --constraints requirements.txt
 COPY . ./
 RUN /opt/uv/bin/uv pip install --python /opt/medallion/bin/python --no-cache --compile-bytecode --no-deps .
 # The clone's own permissions come along, and may admit only its owner.

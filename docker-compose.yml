@@ -30,6 +30,10 @@ x-medallion: &medallion
   depends_on:
     postgres: {condition: service_healthy}
 
+x-variables: &variables
+  - {path: "compose/${COMPOSE_PROFILES:-none}.env", required: false}
+  - {path: "${MEDALLION_PRODUCT:-scenarios}/.env", required: false}
+
 x-dagster-client: &dagster-client
   <<: *medallion
   volumes:
@@ -51,6 +55,7 @@ services:
     volumes:
       - database-secret:/secrets/database
       - grafana-secrets:/secrets/grafana
+      - cluster-secrets:/secrets/cluster
       - state:/state
       - workspace:/workspace
 
@@ -92,14 +97,14 @@ services:
   code:
     <<: *medallion
     command: [medallion, service, code, --host=0.0.0.0, --code-host=code]
-    env_file:
-      - {path: "${MEDALLION_PRODUCT:-scenarios}/.env", required: false}
+    env_file: *variables
     environment:
       <<: *environment
       MEDALLION_HOME: /state
       USER: ${USER:-medallion}  # Who decides, unless `--by` says.
     volumes:
       - database-secret:/secrets/database:ro
+      - cluster-secrets:/secrets/cluster:ro
       - state:/state
       - ${MEDALLION_PRODUCT:-workspace}:/product
     healthcheck:
@@ -220,9 +225,76 @@ services:
     depends_on:
       grants: {condition: service_completed_successfully}
 
+  # The rest start with COMPOSE_PROFILES=cluster: see docs/cluster.md.
+  worker:
+    <<: *medallion
+    profiles: [cluster]
+    # Without a mounted product it serves the lab's, which `code` has put in the state.
+    command: [sh, -ec, "[ -e product.yaml ] || cd /state/lab; exec medallion service worker"]
+    deploy: {replicas: "${MEDALLION_WORKERS:-2}"}
+    env_file: *variables
+    environment:
+      <<: *environment
+      MEDALLION_HOME: /tmp/home
+    volumes:
+      - database-secret:/secrets/database:ro
+      - cluster-secrets:/secrets/cluster:ro
+      - state:/state:ro
+      - ${MEDALLION_PRODUCT:-workspace}:/product:ro
+    healthcheck:
+      <<: *health
+      test: [CMD, python, /opt/medallion/health.py, worker]
+    depends_on:
+      code: {condition: service_healthy}
+      redis: {condition: service_healthy}
+      s3: {condition: service_healthy}
+
+  # It keeps nothing: a call that is lost is made again.
+  redis:
+    <<: *server
+    profiles: [cluster]
+    image: redis:8.8.0
+    command: [redis-server, /secrets/cluster/redis.conf]
+    volumes:
+      - cluster-secrets:/secrets/cluster:ro
+    healthcheck:
+      <<: *health
+      test: [CMD-SHELL, "REDISCLI_AUTH=$$(cat /secrets/cluster/broker) redis-cli ping | grep -q PONG"]
+    depends_on:
+      prepare: {condition: service_completed_successfully}
+
+  # Of SeaweedFS's servers only S3 has a login, so the others stay on the container's loopback.
+  s3:
+    <<: *server
+    profiles: [cluster]
+    image: chrislusf/seaweedfs:4.18
+    command:
+      - server
+      - -dir=/data
+      - -ip=127.0.0.1
+      - -ip.bind=127.0.0.1
+      - -master.peers=none
+      - -master.telemetry=false
+      - -master.volumeSizeLimitMB=1024
+      - -volume.max=0
+      - -s3
+      - -s3.ip.bind=0.0.0.0
+      - -s3.port.iceberg=0
+      - -s3.config=/secrets/cluster/s3.json
+    volumes:
+      - cluster-secrets:/secrets/cluster:ro
+      - bronze:/data
+    healthcheck:
+      <<: *health
+      test: [CMD, wget, -q, -Y, "off", -O, /dev/null, "http://127.0.0.1:8333/healthz"]
+    depends_on:
+      prepare: {condition: service_completed_successfully}
+
 volumes:
   database-secret:
   grafana-secrets:
+  cluster-secrets:
+  bronze:  # With the cluster profile.
   state:  # Bronze, Dagster's home and the lab's product.
   workspace:  # The folder that commands run in when no product is mounted.
   postgres:

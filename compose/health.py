@@ -1,12 +1,14 @@
 """The health check of a container:  health.py SERVICE. It avoids importing Dagster, which takes seconds."""
 
 import os
+import socket
 import sys
 import urllib.request
 from collections.abc import Callable
 
 from medallion_lab.errors import MedallionError
 from medallion_lab.stack import health, ports
+from medallion_lab.stack.broker import broker_url
 from medallion_lab.stack.monitoring import METRICS_PORT
 from medallion_lab.stack.services import CODE_PORT, UI_PORT
 from medallion_lab.warehouse.db import connect
@@ -30,11 +32,21 @@ def exporter() -> None:
     direct.open(f"http://{ports.LOOPBACK}:{port(METRICS_PORT)}/health", timeout=15).close()
 
 
+def worker() -> str | None:
+    from celery import Celery
+
+    answers = Celery(broker=broker_url()).control.ping(
+        timeout=5, limit=1, pattern=f"*@{socket.gethostname()}", matcher="glob"
+    )
+    return None if answers else "the worker does not answer through the broker"
+
+
 PROBLEMS: dict[str, Callable[[], str | None]] = {
     "code": lambda: health.listening(port(CODE_PORT)),
     "webserver": lambda: health.location_loaded(port(UI_PORT)),
     "daemon": daemon,
     "exporter": exporter,
+    "worker": worker,
 }
 
 if __name__ == "__main__":

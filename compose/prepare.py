@@ -1,5 +1,6 @@
 """Runs before the other containers:  prepare.py UID:GID SECRETS FOLDER..."""
 
+import json
 import os
 import re
 import secrets
@@ -7,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-PASSWORDS = ("database/password", "grafana/admin", "grafana/monitor", "grafana/key")
+PASSWORDS = ("database/password", "grafana/admin", "grafana/monitor", "grafana/key", "cluster/broker", "cluster/s3")
 
 
 def prepare(user: str, vault: Path, folders: list[Path]) -> None:
@@ -21,8 +22,17 @@ def prepare(user: str, vault: Path, folders: list[Path]) -> None:
     # With libpq's own file, a command started by `docker compose exec` needs no password in its environment.
     password = (vault / "database/password").read_text()
     write(vault / "database/pgpass", f"postgres:*:medallion:medallion:{password}\n", 0o400, uid)
+    configure_cluster(vault / "cluster")
     for folder in folders:
         hand_over(folder, uid, gid)
+
+
+def configure_cluster(folder: Path) -> None:
+    broker, secret = ((folder / name).read_text() for name in ("broker", "s3"))
+    login = {"name": "bronze", "credentials": [{"accessKey": "bronze", "secretKey": secret}], "actions": ["Admin"]}
+    write(folder / "redis.conf", f'requirepass {broker}\nsave ""\n', 0o444)
+    write(folder / "s3.json", json.dumps({"identities": [login]}), 0o444)
+    write(folder / "aws", f"[bronze]\naws_access_key_id = bronze\naws_secret_access_key = {secret}\n", 0o444)
 
 
 def write(file: Path, text: str, mode: int, uid: int = -1) -> None:

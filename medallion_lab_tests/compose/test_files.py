@@ -82,8 +82,9 @@ def test_dagsters_services_share_the_product_the_state_and_the_database(configur
     services = configure(MEDALLION_PRODUCT=str(tmp_path))["services"]
     dagster = {name: services[name] for name in ("code", "webserver", "daemon")}
     shared = {(mount["source"], mount["target"]) for _, mount in mounts(dagster)}
+    shared.remove(("cluster-secrets", "/secrets/cluster"))  # Only the code server has it.
     assert shared == {(str(tmp_path), "/product"), ("state", "/state"), ("database-secret", "/secrets/database")}
-    assert len(mounts(dagster)) == len(shared) * len(dagster)
+    assert len(mounts(dagster)) == len(shared) * len(dagster) + 1
     assert len({service["environment"]["MEDALLION_DATABASE_URL"] for service in dagster.values()}) == 1
     assert {service["command"][-1] for service in dagster.values()} == {"--code-host=code"}
 

@@ -11,7 +11,7 @@ ME = f"{os.getuid()}:{os.getgid()}"
 @pytest.fixture
 def prepare(root):
     def prepare(folder, user=ME):
-        for name in ("database", "grafana", "state"):
+        for name in ("database", "grafana", "cluster", "state"):
             (folder / name).mkdir(parents=True, exist_ok=True)
         command = [sys.executable, root / "compose/prepare.py", user, folder, folder / "state"]
         return subprocess.run(command, capture_output=True, text=True, check=False)
@@ -20,13 +20,21 @@ def prepare(root):
 
 
 def passwords(folder):
-    return [file.read_text() for file in (folder / "database/password", *sorted(folder.glob("grafana/*")))]
+    return [
+        file.read_text()
+        for file in (
+            folder / "database/password",
+            *sorted(folder.glob("grafana/*")),
+            folder / "cluster/broker",
+            folder / "cluster/s3",
+        )
+    ]
 
 
 def test_each_stack_gets_passwords_of_its_own_and_prints_none(prepare, tmp_path):
     results = prepare(tmp_path / "a"), prepare(tmp_path / "b")
     assert {(result.returncode, result.stdout, result.stderr) for result in results} == {(0, "", "")}
-    assert len({*passwords(tmp_path / "a"), *passwords(tmp_path / "b")}) == 8
+    assert len({*passwords(tmp_path / "a"), *passwords(tmp_path / "b")}) == 12
 
 
 def test_a_second_start_keeps_the_passwords(prepare, tmp_path):
