@@ -197,7 +197,7 @@ class Plan:
         if column.type.is_number:
             mark = column.decimal or self.source.decimal or str(found or ".")
             value = casts.exact_number(text, column.type, mark)
-            if mark == "," and self.overlay.active:  # An operator may type 4.50, whatever the file's spelling.
+            if mark != "." and self.overlay.active:  # An operator may type 4.50, whatever the file's spelling.
                 plain = f"map_contains(_fix, {literal(name)}) and exact_float({text}) is not null"
                 return f"case when {plain} then {casts.exact_number(text, column.type, '.')} else {value} end"
             return value
@@ -210,7 +210,7 @@ class Plan:
         usual = literal(f"{rule.name} failed (expected: {rule.expected})")
         if rule.kind == "builtin":
             return literal(
-                "the record is malformed: its field count is not the header's, or it has a stray quote or NUL"
+                "the record is malformed: a wrong field count, a stray quote, a NUL, broken JSON or an error cell"
             )
         if rule.kind == "type":
             type_ = self.dataset.columns[rule.column].type

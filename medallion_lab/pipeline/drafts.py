@@ -21,7 +21,7 @@ from medallion_lab.warehouse.transfer import fetch
 HIDDEN_DETAILS = "the details are hidden: they may quote a sensitive value"
 
 
-def make_draft(run: Run, table: GoldTable, query: str) -> None:
+def make_draft(run: Run, table: GoldTable, query: str, *, pure: bool = False) -> None:
     """`query` gives the rows of a table that is written in SQL: all of them, or some slices'."""
     db = run.db
     if table.function:
@@ -32,7 +32,7 @@ def make_draft(run: Run, table: GoldTable, query: str) -> None:
         with refusing(table.place.at("sql")):
             gold.declare(db, table.name, table.code)
         try:
-            gold.fill(db, table.name, query)
+            gold.fill(db, table.name, query, pure=pure)
         except DatabaseError as error:
             raise _failure(table, "its query", error, complaint(error)) from error
     if any(other.function for other in run.product.gold.values()):

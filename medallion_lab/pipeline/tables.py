@@ -15,6 +15,8 @@ from medallion_lab.warehouse.store import ADDED_COLUMNS, Store
 
 # A slice is known by its text, so equal values must be spelt alike: 1.0 and 1.00 are not.
 ONE_SPELLING = re.compile(r"text|character varying.*|smallint|integer|bigint|boolean|date|timestamp.*|numeric\(.*")
+# Picking out slices has its own cost: with so few in all, or with this share touched, a full build is quicker.
+FEW, LARGEST_SHARE = 2, 0.8
 
 
 def make_table(run: Run, candidate: int, table: GoldTable, previous: Row) -> dict[str, Any]:
@@ -24,20 +26,23 @@ def make_table(run: Run, candidate: int, table: GoldTable, previous: Row) -> dic
     slicing, terms = _slicing(run, table)
     before = previous.tables.get(table.name, {}) if previous else {}
     increment = slices = None
-    if slicing and before.get("terms") == terms and _is_spelt_once(run, table, before):
+    if slicing and before.get("terms") == terms and before["slices"] > FEW and _is_spelt_once(run, table, before):
         increment = Increment(Store(db, product, product.datasets[slicing.dataset]), table.name, slicing)
         slices = increment.touched_slices()
+    if slices is None:
+        increments.forget_spans(db, product.name, table.name)
+    elif len(slices) > LARGEST_SHARE * before["slices"]:
+        slices = None
     if increment and slices is not None:
-        make_draft(run, table, increment.query(table.code, str(table.spec.slice), slices))
+        make_draft(run, table, increment.query(table.code, str(table.spec.slice), slices), pure=True)
         shape = gold.keep(db, product.name, candidate, table.name, table.spec.slice)
         increment.carry_over(shape, previous.id, candidate, slices)
     else:
-        increments.forget_spans(db, product.name, table.name)
-        make_draft(run, table, table.code)
+        make_draft(run, table, table.code, pure=slicing is not None)
         shape = gold.keep(db, product.name, candidate, table.name, table.spec.slice)
     totals = gold.totals(db, candidate, shape)
     facts = {"shape": shape.id, "rows": totals.rows, "digest": totals.digest, "slice": table.spec.slice}
-    return {**facts, "terms": terms, "rebuilt_slices": None if slices is None else len(slices)}
+    return {**facts, "terms": terms, "slices": totals.slices, "rebuilt_slices": None if slices is None else len(slices)}
 
 
 def _slicing(run: Run, table: GoldTable) -> tuple[Slicing | None, str | None]:

@@ -52,10 +52,13 @@ def declare(db: Db, name: str, query: str) -> None:
     db.execute(SQL["declare"], draft=draft(name), query=verbatim(query))
 
 
-def fill(db: Db, name: str, query: str) -> None:
-    # A read-only transaction may still write to a temporary table.
-    with db.transaction(read_only=True):
-        db.execute("insert into {draft} select * from ({query}\n) q", draft=draft(name), query=verbatim(query))
+def fill(db: Db, name: str, query: str, *, pure: bool) -> None:
+    """A `pure` query is known to write nothing, and CREATE TABLE AS, unlike INSERT, runs on several cores."""
+    if pure:
+        db.execute(SQL["replace"], draft=draft(name), query=verbatim(query))
+    else:
+        with db.transaction(read_only=True):  # Which may still write to a temporary table.
+            db.execute("insert into {draft} select * from ({query}\n) q", draft=draft(name), query=verbatim(query))
     db.execute("analyze {draft}", draft=draft(name))
 
 
@@ -120,7 +123,7 @@ def keep(db: Db, product: str, candidate: int, name: str, slice_: str | None) ->
 
 
 def totals(db: Db, candidate: int, stored: Shape) -> Row:
-    """A candidate's `rows` and `digest` in a shape."""
+    """A candidate's `slices`, `rows` and `digest` in a shape."""
     return db.row(SQL["totals"], candidate=candidate, shape=stored.id)
 
 

@@ -2,6 +2,11 @@
 create temp table {draft} on commit drop as select * from ({query}
 ) q with no data
 
+-- name: replace
+drop table {draft};
+create temp table {draft} on commit drop as select * from ({query}
+) q
+
 -- name: retype
 alter table {draft} alter {column} type {type} using {column}::{type}
 
@@ -33,7 +38,7 @@ insert into medallion.manifests (candidate_id, shape_id, part_id)
 select {candidate}, {shape}, id from (select id from known union all select id from added) p
 
 -- name: totals
-select coalesce(sum(p.rows), 0)::bigint as rows, coalesce(sum(p.digest), 0)::text as digest
+select count(*) as slices, coalesce(sum(p.rows), 0)::bigint as rows, coalesce(sum(p.digest), 0)::text as digest
 from medallion.manifests m join medallion.parts p on p.id = m.part_id
 where m.candidate_id = {candidate} and m.shape_id = {shape}
 
