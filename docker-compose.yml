@@ -178,7 +178,7 @@ services:
     cap_drop: [ALL]
     ports: ["127.0.0.1:${MEDALLION_ALERTMANAGER_PORT:-9093}:9093"]
     volumes:
-      - ./prometheus:/etc/alertmanager:ro
+      - ${MEDALLION_ALERTMANAGER_CONFIG:-./prometheus/alertmanager.yml}:/etc/alertmanager/alertmanager.yml:ro
       - alertmanager:/alertmanager
     healthcheck:
       <<: *health

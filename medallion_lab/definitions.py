@@ -9,6 +9,7 @@ from pathlib import Path
 from medallion_lab.cli.options import is_lab, settings_for
 from medallion_lab.cli.serving import served_product
 from medallion_lab.defs import build_definitions
+from medallion_lab.defs.executor import in_process
 from medallion_lab.stack.services import PRODUCT_VARIABLE
 
 _named = os.environ.get(PRODUCT_VARIABLE)
@@ -17,7 +18,7 @@ _product = served_product(Path(_named).expanduser() if _named else None)
 os.environ[PRODUCT_VARIABLE] = str(_product.file)
 os.environ["MEDALLION_HOME"] = str(settings_for(_product.folder).home)
 
-defs = build_definitions(_product.file)
+defs = in_process(build_definitions(_product.file))
 if is_lab(_product.folder):
     from medallion_scenarios import jobs
 

@@ -32,7 +32,7 @@ def demo() -> None:
     for command, purpose in THINGS_TO_TRY.items():
         say(f"  {command:<{width}}  # {purpose}")
     say(f"\nEvery rule that you saw at work is in {folder / 'product.yaml'}.")
-    if not is_lab(_product_folder()):
+    if not is_lab(product_folder()):
         say(f"This folder has a product of its own. To look at the lab, add:  --product {folder}")
 
 
@@ -59,8 +59,8 @@ def _play(scenarios: Sequence["Scenario"]) -> Path:
             else:
                 say(f"\n{_wrapped(message, self.indent)}", level=level)
 
-    settings, narrator, summary = settings_for(_product_folder()), Narrator("  "), []
-    folder = _set_up(settings)
+    settings, narrator, summary = settings_for(product_folder()), Narrator("  "), []
+    folder = set_up(settings)
     shown = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
     say(f"The lab's product and its inbox are in {shown}.")
     try:
@@ -75,14 +75,14 @@ def _play(scenarios: Sequence["Scenario"]) -> Path:
     return shown
 
 
-def _set_up(settings: "Settings") -> Path:
+def set_up(settings: "Settings") -> Path:
     """Copy the product into the home, unless that would disturb something that is not the lab's."""
     from medallion_lab.contract.document import PRODUCT_FILE, product_name
     from medallion_lab.ledger import open_ledger
     from medallion_scenarios.readings import PRODUCT
     from medallion_scenarios.workspace import check_ledger, copy_product
 
-    folder, own = settings.home / LAB, _product_folder() / PRODUCT_FILE
+    folder, own = settings.home / LAB, product_folder() / PRODUCT_FILE
     if own.is_file() and not is_lab(own.parent) and product_name(own) == PRODUCT:
         raise UsageError(f"{own} is named {PRODUCT}, like the lab's product. Run the lab from another folder.")
     if folder.exists() and not is_lab(folder):
@@ -94,7 +94,7 @@ def _set_up(settings: "Settings") -> Path:
     return folder
 
 
-def _product_folder() -> Path:
+def product_folder() -> Path:
     path = product_path()
     return path.parent if path.is_file() else path
 

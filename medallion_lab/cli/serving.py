@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from medallion_lab.cli.lab import _product_folder, _set_up
+from medallion_lab.cli.lab import product_folder, set_up
 from medallion_lab.cli.options import PRODUCT, is_lab, product_option, product_path, settings_for
 from medallion_lab.cli.output import say
 from medallion_lab.errors import UsageError
@@ -35,7 +35,7 @@ def up() -> None:
 
     for number in (signal.SIGTERM, signal.SIGHUP):  # So that they too leave nothing half started.
         signal.signal(number, signal.default_int_handler)
-    settings = settings_for(_product_folder())
+    settings = settings_for(product_folder())
     _check_broker(settings)
     with control.starting(settings) as stack:
         product = served_product()
@@ -70,7 +70,7 @@ def down() -> None:
     """Stop the stack, its runs and the private PostgreSQL. The data is kept."""
     from medallion_lab.stack import control
 
-    home = settings_for(_product_folder()).home
+    home = settings_for(product_folder()).home
     say(f"Stopped. The data is kept in {home}." if control.take_down(home) else "Nothing was running.")
 
 
@@ -96,7 +96,7 @@ def service(name: str, host: str, code_host: str) -> None:
 
     # Services that are started apart can agree only on a fixed port.
     ports = {setting: setting.chosen() or setting.default for setting in PORTS}
-    settings, product = settings_for(_product_folder()), served_product()
+    settings, product = settings_for(product_folder()), served_product()
     layout = Layout(product.file.resolve(), settings.home, ports, host, code_host)
     with open_ledger(settings) as db:
         known = {each.name: each for each in services(layout, prepare(db, settings, layout))}
@@ -115,7 +115,7 @@ def _export(host: str) -> None:
     from medallion_lab.stack.monitoring import METRICS_PORT
     from medallion_lab.stack.services import ui_url
 
-    serve(settings_for(_product_folder()), host, METRICS_PORT.chosen() or METRICS_PORT.default, ui_url())
+    serve(settings_for(product_folder()), host, METRICS_PORT.chosen() or METRICS_PORT.default, ui_url())
 
 
 def _work() -> int:
@@ -123,7 +123,7 @@ def _work() -> int:
     from medallion_lab.contract.load import load_product
     from medallion_lab.defs.executor import check_cluster
 
-    settings = settings_for(_product_folder())
+    settings = settings_for(product_folder())
     check_cluster(settings)
     if not settings.database_url:
         raise UsageError("A worker needs MEDALLION_DATABASE_URL: the PostgreSQL that the launcher uses.")
@@ -149,7 +149,7 @@ def _grant() -> None:
     from medallion_lab.stack.services import ui_url
     from medallion_lab.warehouse import roles
 
-    with open_ledger(settings_for(_product_folder())) as db:
+    with open_ledger(settings_for(product_folder())) as db:
         roles.grant_monitor(db, os.environ.get(roles.PASSWORD_VARIABLE, ""), ui_url())
     say(f"The role {roles.MONITOR} may read what happened, and no record.")
 
@@ -164,7 +164,7 @@ def served_product(named: Path | None = None) -> "Product":
             context.meta[PRODUCT] = named
         path = product_path()
         if PRODUCT not in context.meta and (is_lab(path) or not os.path.lexists(path / PRODUCT_FILE)):
-            path = _set_up(settings_for(path))
+            path = set_up(settings_for(path))
     return load_product(path)
 
 

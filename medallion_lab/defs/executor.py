@@ -29,6 +29,11 @@ def executor_for(product: Product) -> dg.ExecutorDefinition:
     return workers
 
 
+def in_process(definitions: dg.Definitions) -> dg.Definitions:
+    """For a code location of our own: materializing from the UI would otherwise start a process for the one step."""
+    return dg.Definitions.merge(definitions, dg.Definitions(executor=dg.in_process_executor))
+
+
 def check_cluster(settings: Settings) -> None:
     """Call it before importing `cluster`, which needs the extra."""
     broker_url()

@@ -129,6 +129,8 @@ class Operator:
         if not result.success:
             failures = (e.event_specific_data for e in result.all_events if e.is_failure)
             causes = [getattr(failure, "error", None) for failure in failures]
+            if any(cause and "Interrupted" in (cause.cls_name or "") for cause in causes):
+                raise KeyboardInterrupt
             words = " ".join((c.cause or c).message.strip() for c in causes if c) or "it was interrupted"
             raise MedallionError(f"The Dagster run {result.run_id} failed: {words}\nTo do the rest:  medallion run")
 

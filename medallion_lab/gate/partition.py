@@ -73,7 +73,7 @@ class PartitionGate:
                     doubtful.clear()
                 if plain is not None:
                     self.total += plain.num_rows
-                    self._keep_for_aggregates(plain)
+                    self._keep_for_aggregates(plain, parcel.source)
                     yield Judged(plain, None, plain=True)
             if doubtful:
                 yield self._examine(parcel, pa.concat_tables(doubtful))
@@ -99,7 +99,7 @@ class PartitionGate:
     def _examine(self, parcel: Parcel, batch: pa.Table) -> Judged:
         rows = self._rows(parcel, batch)
         self._tally(parcel, batch, rows)
-        self._keep_for_aggregates(rows)
+        self._keep_for_aggregates(rows, parcel.source)
         if parcel.listed is not None:
             known = pc.or_(rows["_listed"], pc.is_in(rows["_line"], parcel.listed.cast(pa.int32())))
             rows = rows.set_column(rows.column_names.index("_listed"), "_listed", known)
@@ -237,13 +237,13 @@ class PartitionGate:
     def _population(self, rows: pa.Table, columns: Sequence[str]) -> pa.Table:
         return rows.select(["_delivery", "_line", *columns]).filter(rows["_judged"])
 
-    def _keep_for_aggregates(self, rows: pa.Table | None) -> None:
+    def _keep_for_aggregates(self, rows: pa.Table | None, source: str = "") -> None:
         if self.dataset.rules_of("metric", "change"):
             typed = "".join(f", {quoted(name)} {self.dataset.columns[name].type.sql}" for name in self._measured)
-            self.engine.execute(f"create table if not exists measured (_line int{typed})")
+            self.engine.execute(f"create table if not exists measured (_source text, _line int{typed})")
             if rows is not None:
                 self.engine.register("batch", self._population(rows, self._measured))
-                self.engine.execute("insert into measured select * exclude (_delivery) from batch")
+                self.engine.execute(f"insert into measured select {literal(source)}, * exclude (_delivery) from batch")
 
     def _expect(self, parcels: Sequence[Parcel]) -> None:
         """An expectation may judge a row by all the others, so it sees the partition before the pass proper."""

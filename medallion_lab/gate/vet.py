@@ -37,8 +37,7 @@ def vet_dataset(engine: Engine, dataset: Dataset) -> None:
     if dataset.spec.deleted_when:
         _condition(engine, dataset.spec.deleted_when, typed, types, dataset.place.at("deleted_when"))
     for rule_ in dataset.rules.values():
-        relation = typed if rule_.kind == "check" else _relation({name: type_.sql for name, type_ in types.items()})
-        _vet_rule(engine, rule_, relation, types, dataset.timezone)
+        _vet_rule(engine, rule_, typed, types, dataset.timezone)
 
 
 def vet_unbuilt(table: GoldTable) -> None:

@@ -84,7 +84,7 @@ def _publish(run: Run, candidate: Row, signature: Signature, *, approving: bool 
         for table in product.gold.values():
             run.record("gold", table.name, None, [Verdict.unless(table.rules[Builtin.COMPATIBLE], None)])
         details = {"version": version or twin.version, "candidate": candidate.id}
-        restated = sum(len(table["restated"]) for table in candidate.tables.values() if table["slice"])
+        restated = max(len(table["restated"]) if table["slice"] else 0 for table in candidate.tables.values())
         remark = f", restating {counted(restated, 'slice')}" if restated else ""
         run.note("published", f"Published version {details['version']}{remark}", details=details)
 

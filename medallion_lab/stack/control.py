@@ -18,6 +18,7 @@ FOLDER = "stack"
 LOCK = "control.lock"
 START_SECONDS = 180
 RECOVERY_SECONDS = 20
+FIRST_OWN_PORT, OWN_PORTS = 20_000, 10_000
 POLL_SECONDS = 0.5
 
 
@@ -41,7 +42,9 @@ class Stack:
         last = {variable: port for record in running for variable, port in record["ports"].items()}
         chosen: dict[ports.Setting, int] = {}
         for setting in PORTS:
-            usual = ports.free_port() if setting.internal else setting.default
+            # Dagster knows a code server by its port, so a home keeps to one while it is free.
+            own = FIRST_OWN_PORT + int(fingerprint(self.settings.home, setting.variable), 16) % OWN_PORTS
+            usual = ports.free_port(own) if setting.internal else setting.default
             port = setting.chosen() or last.get(setting.variable) or usual
             taken = port in chosen.values() or (port != held.get(setting.variable) and ports.free_port(port) != port)
             if taken and setting.movable and not setting.chosen():

@@ -12,8 +12,9 @@ _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 LONGEST_SILENCE = 60
 LOCATIONS = """{ workspaceOrError { ... on Workspace { locationEntries { locationOrLoadError {
     __typename ... on PythonError { message } } } } } }"""
+# Without a range, Dagster lists only the ticks of the code server's first port.
 SENSORS = """{ repositoriesOrError { ... on RepositoryConnection { nodes { sensors {
-    name minIntervalSeconds sensorState { status ticks(limit: 2) { status timestamp } } } } } } }"""
+    name minIntervalSeconds sensorState { status ticks(limit: 2, dayRange: 1) { status timestamp } } } } } } }"""
 
 
 class Lasting(str):

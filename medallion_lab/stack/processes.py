@@ -42,6 +42,7 @@ class Family:
             return {}
 
     def start(self, command: Sequence[str], environment: Mapping[str, str], **notes: object) -> None:
+        deadline = time.monotonic() + GRACE_SECONDS
         with suppress(FileNotFoundError):
             self.log.replace(self.log.with_suffix(".log.1"))
         with open(self.log, "ab", opener=_private) as log, open(self.record_file, "w", opener=_private) as record:
@@ -55,6 +56,9 @@ class Family:
                 start_new_session=True,
             )
             json.dump({"pid": leader.pid, "started": time.time(), **notes}, record)
+        # Popen returns a moment before the new program's environment, and so its mark, can be read.
+        while leader.poll() is None and not self.is_running() and time.monotonic() < deadline:
+            time.sleep(0.01)
 
     def is_running(self) -> bool:
         leader = self.record().get("pid")

@@ -25,10 +25,13 @@ Name = sql.Identifier
 DatabaseError = psycopg2.Error
 
 OLDEST_SERVER = 150000
+# A machine that vanishes closes no connection: without keepalives, PostgreSQL would keep its locks for two hours.
 SESSION = """
     set datestyle = 'ISO, YMD'; set intervalstyle = postgres; set extra_float_digits = 1; set timezone = 'UTC';
     set client_min_messages = error; set jit = off; set work_mem = '64MB'; set temp_buffers = '64MB';
-    set default_transaction_isolation = 'read committed'; set client_connection_check_interval = '1s'
+    set default_transaction_isolation = 'read committed'; set client_connection_check_interval = '1s';
+    set tcp_keepalives_idle = 30; set tcp_keepalives_interval = 10; set tcp_keepalives_count = 3;
+    set tcp_user_timeout = '60s'
 """
 POLL = 0.1
 LOCK_WAIT = "250ms"

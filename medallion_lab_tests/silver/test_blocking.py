@@ -140,3 +140,13 @@ def test_ignored_lines_are_discarded_on_record(shop):
     ruled(shop, ignore=[{"where": "order_id = 'Total'", "reason": "a subtotal"}], block_above="0%")
     assert orders(shop, 1, "a,@,1", "Total,,1") == 0
     assert entries(shop, "state, reason") == [("discarded", "a subtotal")]
+
+
+def test_an_aggregate_can_tell_the_sources_apart(shop):
+    sources = {"erp": {"files": "inbox/{date}.csv"}, "web": {"files": "web/{date}.csv"}}
+    rules = [{"name": "web_share", "metric": "count(*) filter (_source = 'web')", "min": 2}]
+    shop.define(orders={"source": None, "sources": sources, "rules": rules})
+    shop.deliver(1, "A1,@,1", "A2,@,1")
+    shop.write("web/2026-03-01.csv", "order_id,day,amount\nW1,2026-03-01,1\n")
+    assert shop.run() == 3
+    assert "'web') is 1" in shop.said

@@ -1,4 +1,4 @@
-"""One live stack, shared by all these tests. The last one takes it down."""
+"""One live stack, shared by all these tests. The last one takes it down, and up again."""
 
 import shutil
 import time
@@ -154,3 +154,4 @@ def test_down_leaves_no_process_not_even_an_orphaned_run_and_keeps_the_data(shop
     assert [p for p in everything if p.is_running() and p.status() != psutil.STATUS_ZOMBIE] == []
     with open_ledger(Settings(stack.home)) as db:
         assert db.value("select count(*) from medallion.runs") > 0
+    assert stack.command("up") == 0, stack.said

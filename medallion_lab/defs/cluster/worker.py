@@ -30,13 +30,10 @@ from medallion_lab.settings import Settings
 
 SLOTS = 2
 """An intake that waits for its turn must not keep out the certification that it waits for."""
-# A machine that vanishes closes no connection. By default, PostgreSQL would keep its locks for two hours.
-KEEPALIVES = "-c tcp_keepalives_idle=30 -c tcp_keepalives_interval=10 -c tcp_keepalives_count=3 -c tcp_user_timeout=60s"
 
 
 def serve(product: Product, settings: Settings) -> int:
     """Until it is stopped. Gives the exit code."""
-    os.environ["PGOPTIONS"] = f"{KEEPALIVES} {os.environ.get('PGOPTIONS', '')}"
     with open_ledger(settings):
         pass
     name = f"{os.getpid()}@{socket.gethostname()}"
