@@ -170,7 +170,7 @@ def _text(piece: Sql) -> str:
         return ".".join('"' + part.replace('"', '""') + '"' for part in piece.strings)
     if isinstance(piece, sql.SQL):
         return reduce(lambda text, idiom: text.replace(*idiom), IDIOMS.items(), piece.string)
-    return _value(cast(sql.Literal, piece).wrapped)
+    return _value(cast("sql.Literal[object]", piece).wrapped)
 
 
 def _value(value: object) -> str:

@@ -133,7 +133,7 @@ def _summary(
     moves = [
         Decimal(-1) if value is None else (value - base) / abs(base) for _, value, base in _baselines(rule, series)
     ]
-    widest = {"max_drop": max([0, *(-move for move in moves)]), "max_rise": max([0, *moves])}
+    widest = {"max_drop": -min([Decimal(), *moves]), "max_rise": max([Decimal(), *moves])}
     bounds = {key: f"{math.ceil(100 * move)}%" for key, move in widest.items() if getattr(rule.spec, key) is not None}
     rejected = [{"name": step.slice, "observed": step.words} for step in steps if not step.passed]
     return Backtest(

@@ -38,7 +38,8 @@ def is_part_of_contract(product: Product, path: Path) -> bool:
 
 def recognise(product: Product, path: Path) -> list[Named]:
     """The sources that would take a file: where it lies, or else by its name, were it put in their folder."""
-    here, elsewhere = [], []
+    here: list[Named] = []
+    elsewhere: list[Named] = []
     for dataset in product.datasets.values():
         for source in (source for source in dataset.sources.values() if source.spec.files):
             base, rest = patterns.split(source.where)
@@ -52,7 +53,7 @@ def recognise(product: Product, path: Path) -> list[Named]:
             if partition := patterns.partition_of(rest, tail):
                 arrival = Arrival(base + tail, partition, datetime.now(UTC), None, 0, lambda: _chunks(path))
                 (here if inside else elsewhere).append(Named(dataset.name, source.name, arrival))
-    if not here and len({(named.arrival.file) for named in elsewhere}) > 1:
+    if not here and len({named.arrival.file for named in elsewhere}) > 1:
         raise UsageError(
             f"{path} could be {listed([n.arrival.file for n in elsewhere], separator=' or ')}: put it there."
         )

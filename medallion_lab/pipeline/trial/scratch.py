@@ -40,7 +40,8 @@ class _RollBackError(Exception):
 
 def gold_slices(trial: Trial, rehearsals: Mapping[str, Rehearsal], tables: Sequence[GoldTable]) -> list[Measured]:
     """Each `change` rule's measure of each slice, had Gold been built from the rehearsed Silver."""
-    product, found = trial.product, []
+    product = trial.product
+    found: list[Measured] = []
     if not tables:
         return []
     needed = {table.name for table in tables}
