@@ -53,7 +53,8 @@ def locate(path: Path) -> Path:
     file = (path / PRODUCT_FILE if path.is_dir() else path).absolute()
     if not file.is_file():
         raise ProductError(
-            f"There is no product at {file}.\nName its folder with --product, or see the lab:  medallion demo"
+            f"There is no product at {file}.\nName its folder with --product, draft one with `medallion init FILE...`, "
+            "or see the lab:  medallion demo"
         )
     return file
 

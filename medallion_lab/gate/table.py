@@ -78,7 +78,7 @@ class TableGate:
         texts = select(self.engine, "select columns(* exclude (_slice))::varchar from batch", rows)
         return list(texts.rename_columns(list(self.types)).to_pylist())
 
-    def _slices(self, rule: Rule) -> list[Slice]:
+    def slices(self, rule: Rule) -> list[Slice]:
         order = f"any_value({quoted(self.table.spec.slice)})" if self.table.spec.slice else "0"
         measure = f"select _slice, {order} as position, {nested(rule.sql)} as value"
         now = f"{measure} from candidate group by _slice"
@@ -92,7 +92,7 @@ class TableGate:
         ]
 
     def _change(self, rule: Rule, approved: Collection[str]) -> Verdict:
-        slices = self._slices(rule)
+        slices = self.slices(rule)
         steps = judge_slices(rule, slices, approved, hide=self.table.sensitive)
         failed = [step for step in steps if not step.passed]
         self.failed_slices[rule.name] = [step.slice for step in failed]

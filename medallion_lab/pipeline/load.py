@@ -146,15 +146,14 @@ def _count_unjudged(opened: Mapping[int, Records]) -> Counter[str]:
     return counts
 
 
-def _conclude(run: Run, task: Task, judgement: Judgement) -> None:
-    blocks = task.blocks(judgement.verdicts)
+def judged_partition(task: Task, judgement: Judgement, blocks: Sequence[Verdict], run_id: str) -> Partition:
     measures = {name: None if value is None else str(value) for name, value in judgement.measures.items()}
     counts: Counter[str] = Counter()
     if blocks:
         for state, count in judgement.counts.items():
             counts[state if state in ("quarantined", "discarded") else "blocked"] += count
     reasons = {verdict.rule.name for verdict in blocks}
-    partition = Partition(
+    return Partition(
         dataset=task.dataset.name,
         partition=task.partition,
         status="waiting" if reasons == {Builtin.COMPLETE} else "blocked" if blocks else "loaded",
@@ -166,8 +165,13 @@ def _conclude(run: Run, task: Task, judgement: Judgement) -> None:
         blocks=[verdict.evidence() for verdict in blocks],
         measures=measures,
         counts=dict(counts),
-        run_id=run.id,
+        run_id=run_id,
     )
+
+
+def _conclude(run: Run, task: Task, judgement: Judgement) -> None:
+    blocks = task.blocks(judgement.verdicts)
+    partition = judged_partition(task, judgement, blocks, run.id)
     partitions.save(run.db, run.product.name, partition)
     # A later snapshot that is blocked is live too, and keeps its entries.
     waiting = {d.id for name, live in task.standing.live.items() if name >= task.partition for d in live}

@@ -1,6 +1,5 @@
 """A stand-in for the ledger and Silver, in DuckDB. The queries that decide a row's state are Silver's own."""
 
-import re
 from collections import namedtuple
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -25,7 +24,6 @@ IDIOMS = {
     "= any (array(": "in ((",
     "to_json(s.*)": "s",
 }
-BARE_CAST = re.compile(r', "f"\.("(?:[^"]|"")+")::text')
 JUDGED = ("_delivery", "_line", "_verdict", "_state", "_listed", "_tags", "_failed")
 BATCH_ROWS = 100_000
 
@@ -163,9 +161,7 @@ class ShadowStore(Store):
 def _text(piece: Sql) -> str:
     """psycopg2 spells names and values only for a live connection."""
     if isinstance(piece, sql.Composed):
-        text = "".join(map(_text, piece.seq))
-        # DuckDB does not name a cast after its column.
-        return f"{text} as {found[1]}" if (found := BARE_CAST.fullmatch(text)) else text
+        return "".join(map(_text, piece.seq))
     if isinstance(piece, sql.Identifier):
         return ".".join('"' + part.replace('"', '""') + '"' for part in piece.strings)
     if isinstance(piece, sql.SQL):

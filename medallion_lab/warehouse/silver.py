@@ -47,7 +47,7 @@ def fault_counts(store: Store, deliveries: Sequence[int]) -> dict[str, int]:
 def fault_sample(
     store: Store, deliveries: Sequence[int], rule: str, columns: Sequence[str], size: int
 ) -> list[dict[str, Any]]:
-    cells = joined((compose(", {name}::text", name=Name("f", name)) for name in columns), "")
+    cells = joined((compose(", f.{name}::text as {name}", name=Name(name)) for name in columns), "")
     return store.db.column(SQL["fault_sample"], faulted=faulted(store, deliveries), rule=rule, size=size, cells=cells)
 
 

@@ -40,10 +40,10 @@ def test_the_host_lends_only_files_of_the_clone_and_only_to_read(services, root)
 
 def test_each_file_that_a_flag_names_is_mounted(services):
     named = [
-        Path(mount["source"], path.removeprefix(f"{mount['target']}/"))
+        Path(mount["source"], Path(path).relative_to(mount["target"]))
         for name, mount in mounts(services)
         for path in re.findall(r"=(/etc/[\w./]+)", str(services[name].get("command")))
-        if path.startswith(f"{mount['target']}/")
+        if Path(path).is_relative_to(mount["target"])
     ]
     assert len(named) == 4
     assert [path for path in named if not path.exists()] == []

@@ -114,7 +114,7 @@ def test_a_bad_product_is_refused_with_its_line(refusal, more, indent, words):
         ("[order_id]", "[orderid]", "line 6 (datasets.orders.key): unknown column 'orderid'; did you mean 'order_id'"),
         ("[order_id]", "order_id", "must be a list"),
         ("[order_id]", "[order_id", "not valid YAML"),
-        ("{date}", "{day}", "unknown placeholder 'day'"),
+        ("{date}", "{dat}", "unknown placeholder 'dat'; did you mean 'date'"),
         ("name: shop", "name: " + "s" * 54, "use 53 at most"),
         ("owner: sales-data", "", "`owner` is missing"),
     ],

@@ -105,7 +105,7 @@ def test_a_crashed_run_is_the_incident_that_a_failed_one_is(shop):
     metrics = Metrics(shop)
     assert (metrics.current("technical"), metrics.value("runs_total", status="crashed")) == ("crashed", 1)
     assert metrics.value("incident_info", kind="run", gold="revenue", run_url="http://ui/runs/killed") == 1
-    with open_run(load_product(shop.folder), shop.settings, "next", "prune", {}, Listener()):
+    with open_run(load_product(shop.folder), shop.settings, "next", "notify", {}, Listener()):
         """A run that moves no data puts the crash on record, and does not mend it."""
     assert shop.value("select count(*) from medallion.incidents") == 1
     assert Metrics(shop).all("incident_open") == metrics.all("incident_open")

@@ -96,7 +96,7 @@ def test_a_file_is_published_whole_with_no_command_though_its_run_and_certificat
     shop.deliver(1, "A1,@,5")
     time.sleep(QUIET_FOR / 2)
     with held(shop, "pointers"):
-        with held(shop, "deliveries"):
+        with held(shop, "partitions"):
             shop.deliver(1, "A1,@,5", "A2,@,7")
             run, worker = waiting_worker(shop, stack, "run")
             worker.kill()
@@ -143,7 +143,7 @@ def test_down_in_a_copied_home_spares_the_original(stack, tmp_path):
 
 def test_down_leaves_no_process_not_even_an_orphaned_run_and_keeps_the_data(shop, stack):
     database = psutil.Process(Cluster.under(stack.home).postmaster().pid)
-    with held(shop, "deliveries"):
+    with held(shop, "partitions"):
         shop.deliver(2, "B1,@,3")
         stack.ask(LAUNCH, job="shop_pipeline")
         _, worker = waiting_worker(shop, stack, "run")

@@ -1,6 +1,6 @@
 """One dataset's partitions, taken in the order and on the terms of a run, into a shadow of its Silver."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -15,7 +15,7 @@ from medallion_lab.gate.parcel import Parcel
 from medallion_lab.gate.partition import PartitionGate, RespeltError
 from medallion_lab.gate.verdict import Verdict
 from medallion_lab.pipeline import review
-from medallion_lab.pipeline.load import BlockedError, Judgement, states_of
+from medallion_lab.pipeline.load import BlockedError, Judgement, judged_partition, states_of
 from medallion_lab.pipeline.parcels import from_bronze
 from medallion_lab.pipeline.run import Run
 from medallion_lab.pipeline.settle import verdicts_across
@@ -26,7 +26,6 @@ from medallion_lab.pipeline.trial.history import Past
 from medallion_lab.sources.readers import Records
 from medallion_lab.warehouse.db import Name
 from medallion_lab.warehouse.deliveries import Delivery
-from medallion_lab.warehouse.partitions import Partition
 from medallion_lab.warehouse.shadow import ShadowStore
 
 OFFENDERS = Name("offenders")
@@ -187,25 +186,8 @@ class Rehearsal:
 
     def _conclude(self, task: Task, judgement: Judgement) -> bool:
         blocks = self._blocks(task, judgement)
-        counts: Counter[str] = Counter()
-        for state, count in judgement.counts.items() if blocks else ():
-            counts[state if state in ("quarantined", "discarded") else "blocked"] += count
-        waiting = {verdict.rule.name for verdict in blocks} == {Builtin.COMPLETE}
         self.judged.add(task.partition)
-        self.partitions[task.partition] = Partition(
-            dataset=self.dataset.name,
-            partition=task.partition,
-            status="waiting" if waiting else "blocked" if blocks else "loaded",
-            deliveries=task.ids,
-            stamp=task.stamp,
-            context=task.context(blocked=bool(blocks)),
-            decision=task.decision,
-            verdicts={verdict.rule.name: verdict.evidence() for verdict in judgement.verdicts},
-            blocks=[verdict.evidence() for verdict in blocks],
-            measures={name: None if value is None else str(value) for name, value in judgement.measures.items()},
-            counts=dict(counts),
-            run_id=self.run.id,
-        )
+        self.partitions[task.partition] = judged_partition(task, judgement, blocks, self.run.id)
         return not blocks
 
     def _blocks(self, task: Task, judgement: Judgement) -> list[Verdict]:

@@ -92,7 +92,7 @@ def _measure(run: Run, table: GoldTable) -> Iterator[Measured]:
         gate = TableGate(run.engine, table, rows.reader(), None)
     for rule in table.rules_of("change"):
         try:
-            yield table, rule, gate._slices(rule)
+            yield table, rule, gate.slices(rule)
         except EXPRESSION_ERRORS as error:
             problem = complaint(error, hide_values=table.sensitive)
             raise MedallionError(f"The rule {rule.name} of {table.name} raised: {problem}") from None
