@@ -1,4 +1,4 @@
-"""One day of orders in each format and spelling, beside clean CSV: formats.py [ROWS] [RUNS] [VARIANT...]"""
+"""One day of orders in each format and spelling, beside clean CSV."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import duckdb
 import xlsxwriter
-from harness import MEDALLION, Bench, Cost, open_bench, typical
+from harness import MEDALLION, Bench, Cost, typical
 from orders import new_product, write_day
 
 CLEAN = "clean"
@@ -77,11 +77,3 @@ def formats(bench: Bench, rows: int, runs: int, variants: Sequence[str] = tuple(
             if not results[0] or results[-1] != results[0]:
                 sys.exit(f"{variant} published other numbers than clean CSV")
     return {variant: typical(found) for variant, found in costs.items()}
-
-
-if __name__ == "__main__":
-    rows, runs = (int(argument) for argument in [*sys.argv[1:3], *["1000000", "3"][len(sys.argv) - 1 :]])
-    with open_bench() as bench:
-        measured = formats(bench, rows, runs, sys.argv[3:] or tuple(VARIANTS))
-    for name, cost in measured.items():
-        print(f"{name:<16}{cost.seconds:8.2f} s{cost.megabytes:8.0f} MB{cost.seconds / measured[CLEAN].seconds:8.2f}x")

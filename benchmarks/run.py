@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import scaling
 from compare import compare
+from formats import formats
 from harness import Bench, Cost, open_bench
 
 ALL_PEERS = ("dataframely", "dbt", "pandas")
@@ -18,6 +19,8 @@ BENCHMARKS: dict[str, Callable[[Bench, int], dict[str, Cost]]] = {
     "replay": lambda bench, runs: scaling.replay(bench, (100_000, 5_000_000), runs),
     "backfill": lambda bench, runs: scaling.backfill(bench, 5_000_000, 100, runs),
     "reading": lambda bench, _: scaling.reading(bench, 1_000_000, 10, 7),
+    "formats": lambda bench, runs: formats(bench, 1_000_000, runs),
+    "sensor": lambda bench, _: scaling.sensor(bench, (100_000, 1_000_000)),
     "commands-100k": lambda bench, runs: scaling.commands(bench, 100_000, runs),
     "commands-1m": lambda bench, runs: scaling.commands(bench, 1_000_000, runs),
 }
@@ -36,4 +39,4 @@ if __name__ == "__main__":
             first = next(iter(costs.values()))
             for label, cost in costs.items():
                 ratio = cost.seconds / first.seconds
-                print(f"  {label:<16}{cost.seconds:9.3f} s{cost.megabytes:7.0f} MB{ratio:8.2f}x the first", flush=True)
+                print(f"  {label:<18}{cost.seconds:9.3f} s{cost.megabytes:7.0f} MB{ratio:8.2f}x the first", flush=True)

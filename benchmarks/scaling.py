@@ -1,5 +1,6 @@
 """What Medallion Lab's costs do as the input, the history and the width grow."""
 
+import os
 import sys
 import time
 from statistics import median
@@ -9,9 +10,11 @@ import yaml
 from harness import MEDALLION, Bench, Cost, typical
 from orders import new_product, write_day
 
+from medallion_lab.stack.ports import free_port
 from medallion_lab.warehouse.db import connect
 
 RUN = [*MEDALLION, "run"]
+LONGEST_WAIT = 300
 
 
 def second_day(bench: Bench, rows: int, runs: int) -> dict[str, Cost]:
@@ -142,4 +145,31 @@ def commands(bench: Bench, rows: int, runs: int) -> dict[str, Cost]:
         ["reprocess"],
     ):
         costs[words[0]] = bench.time([*MEDALLION, *words], folder)
+    return costs
+
+
+def sensor(bench: Bench, sizes: tuple[int, ...]) -> dict[str, Cost]:
+    """From a file's last byte to its release, with no command; and the share of the two jobs, as Dagster has it."""
+    folder, costs = bench.loaded([20_000]), {}
+    jobs = """
+        select end_time - start_time as seconds from medallion_dagster.runs
+        where pipeline_name = {job} and status = 'SUCCESS' order by id desc limit 1"""
+    os.environ["MEDALLION_UI_PORT"] = str(free_port())
+    costs["up"] = Cost(bench.time([*MEDALLION, "up"], folder).seconds, 0)
+    try:
+        with connect(bench.url) as db:
+            for day, rows in enumerate(sizes, 1):
+                write_day(folder, day, rows)
+                started = time.perf_counter()
+                while db.value("select version from medallion.status") == day:
+                    if time.perf_counter() - started > LONGEST_WAIT:
+                        sys.exit("the sensors published nothing")
+                    time.sleep(0.1)
+                costs[f"{rows} published"] = Cost(time.perf_counter() - started, 0)
+                time.sleep(2)
+                costs |= {
+                    f"{rows} {job}": Cost(db.value(jobs, job=f"bench_{job}"), 0) for job in ("pipeline", "certify")
+                }
+    finally:
+        costs["down"] = Cost(bench.time([*MEDALLION, "down"], folder).seconds, 0)
     return costs
