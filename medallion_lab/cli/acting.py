@@ -10,6 +10,7 @@ import click
 from medallion_lab.cli.options import (
     assignments,
     decision_options,
+    keep_out_of_the_lab,
     partition_option,
     product_option,
     product_path,
@@ -38,6 +39,7 @@ def operating() -> Iterator[tuple["Operator", "Terminal"]]:
     from medallion_lab.contract.load import load_product
 
     product = load_product(product_path())
+    keep_out_of_the_lab(product.folder, product.name)
 
     from medallion_lab.cli.terminal import Terminal
     from medallion_lab.defs.operator import open_operator

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
+from medallion_lab.errors import UsageError
 from medallion_lab.settings import Settings
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -43,6 +44,23 @@ def settings_for(folder: Path) -> Settings:
     if is_lab(folder) and not os.environ.get("MEDALLION_HOME"):
         return replace(settings, home=folder.resolve().parent)
     return settings
+
+
+def keep_out_of_the_lab(folder: Path, name: str) -> None:
+    """The ledger knows a product by its name, so the lab's namesake would inherit its made-up orders."""
+    from medallion_lab.contract.document import PRODUCT_FILE, product_name
+
+    lab = settings_for(folder).home / LAB
+    if (
+        not is_lab(folder)
+        and is_lab(lab)
+        and (lab / PRODUCT_FILE).is_file()
+        and product_name(lab / PRODUCT_FILE) == name
+    ):
+        raise UsageError(
+            f"The lab in {lab.parent} also has a product named {name}.\n"
+            "Give yours another name, or set MEDALLION_HOME to another folder."
+        )
 
 
 product_option = click.option(

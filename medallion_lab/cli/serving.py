@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from medallion_lab.cli.lab import product_folder, set_up
-from medallion_lab.cli.options import PRODUCT, is_lab, product_option, product_path, settings_for
+from medallion_lab.cli.options import PRODUCT, is_lab, keep_out_of_the_lab, product_option, product_path, settings_for
 from medallion_lab.cli.output import say
 from medallion_lab.errors import UsageError
 from medallion_lab.wording import unknown
@@ -39,6 +39,7 @@ def up() -> None:
     _check_broker(settings)
     with control.starting(settings) as stack:
         product = served_product()
+        keep_out_of_the_lab(product.folder, product.name)
         layout = stack.lay_out(product.file.resolve())
 
         from medallion_lab.defs.instance import fail_orphans, prepare

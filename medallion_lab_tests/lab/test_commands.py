@@ -37,6 +37,13 @@ def test_the_lab_leaves_a_real_product_of_the_same_name_alone(shop):
     assert shop.value("select count(*) from medallion.deliveries") == 1
 
 
+def test_a_real_product_does_not_inherit_the_labs_orders(shop):
+    shop.write(f".medallion/{LAB_MARK}", "")
+    shop.write(f".medallion/{LAB}/product.yaml", "name: shop")
+    assert shop.command("run") == 2
+    assert "also has a product named shop" in shop.said
+
+
 @pytest.mark.parametrize(("folder", "home"), [(LAB, "."), ("copy", "copy/.medallion")])
 def test_only_the_labs_own_folder_finds_its_home_above_it(tmp_path, folder, home):
     (tmp_path / LAB_MARK).touch()
