@@ -61,19 +61,21 @@ def launch(verb: str, fields: dict[str, Any], then: str = "") -> int:
     with operating() as (operator, terminal):
         from medallion_lab.defs.forms import Notify
         from medallion_lab.defs.jobs import VERBS
+        from medallion_lab.defs.repeats import answered
 
         form = next(form for form in VERBS if form.verb == verb)(**fields)
-        outcome = operator.perform(form)
+        outcome = operator.carry_out(form)
         if operator.product.spec.subscribers and (form.publishes or verb == "rollback"):
             operator.notify(Notify(subscriber=""))
-    if form.publishes:
-        terminal.conclude(outcome)
-        return outcome.exit_code
-    if fields.get("preview"):
-        say("To decide it, give --reason in place of --preview.")
-    elif then:
-        say(f"Next:  medallion {then}")
-    return 0
+        terminal.clear()
+        if form.publishes:
+            terminal.conclude(outcome)
+        elif fields.get("preview"):
+            say("To decide it, give --reason in place of --preview.")
+        elif then:
+            say(f"Next:  medallion {then}")
+        answered(operator.db, operator.product.name, form)
+    return outcome.exit_code if form.publishes else 0
 
 
 def _excuse_reason(context: click.Context, _: click.Parameter, preview: bool) -> bool:

@@ -7,12 +7,14 @@ its own fails for it, and the pipeline's run keeps its technical status.
 import dagster as dg
 
 from medallion_lab.contract.model import Product
+from medallion_lab.defs.crashes import life_sign
 from medallion_lab.defs.keys import job_name, partitions_name
+from medallion_lab.warehouse.db import Db
 
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
-def show_as_failed(instance: dg.DagsterInstance, product: Product, block: dg.AssetObservation) -> None:
+def show_as_failed(instance: dg.DagsterInstance, db: Db, product: Product, block: dg.AssetObservation) -> None:
     key, partition = block.asset_key, block.partition
     earlier = dg.AssetRecordsFilter(key, asset_partitions=[partition] if partition else None)
     if not instance.fetch_materializations(earlier, limit=1).records:
@@ -26,5 +28,5 @@ def show_as_failed(instance: dg.DagsterInstance, product: Product, block: dg.Ass
 
     job = dg.define_asset_job(job_name(product, "blocked"), [blocked])
     dg.Definitions(assets=[blocked], jobs=[job]).resolve_job_def(job.name).execute_in_process(
-        QUIET, instance, partition, raise_on_error=False, tags={"dagster/max_retries": "0"}
+        QUIET, instance, partition, raise_on_error=False, tags={"dagster/max_retries": "0", **life_sign(db)}
     )

@@ -1,6 +1,7 @@
 """A job for each verb."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import dagster as dg
@@ -9,7 +10,10 @@ from medallion_lab.contract.model import Product
 from medallion_lab.defs import forms, looks
 from medallion_lab.defs.executor import executor_for
 from medallion_lab.defs.keys import STEP, job_name
+from medallion_lab.defs.repeats import answered, apply_once
 from medallion_lab.defs.step import CALLER, perform
+from medallion_lab.ledger import open_ledger
+from medallion_lab.settings import Settings
 from medallion_lab.wording import HIDDEN
 
 VERBS: tuple[type[forms.Form], ...] = (
@@ -40,7 +44,10 @@ def verb_job(product: Product, form: type[forms.Form]) -> dg.JobDefinition:
         if isinstance(filled, looks.Look):
             looks.show(context, product, filled)
         else:
-            perform(context, product, form.verb, on_record(product, filled), filled.apply)
+            perform(context, product, form.verb, on_record(product, filled), partial(apply_once, filled))
+            if not caller:
+                with open_ledger(Settings.from_env(product.folder)) as db:
+                    answered(db, product.name, filled)
 
     @dg.job(name=name, description=form.__doc__, executor_def=executor_for(product))
     def job() -> None:

@@ -12,10 +12,12 @@ import dagster as dg
 from medallion_lab.contract.model import Product
 from medallion_lab.defs.assets import certification_job, pipeline_assets, pipeline_job, published_assets
 from medallion_lab.defs.blocked import QUIET
+from medallion_lab.defs.crashes import fail_crashed, life_sign
 from medallion_lab.defs.forms import Form, Notify, RunForm
 from medallion_lab.defs.instance import open_instance
 from medallion_lab.defs.jobs import on_record, verb_job
 from medallion_lab.defs.keys import CERTIFIER, INTAKE, STEP, job_name, sensor_lock
+from medallion_lab.defs.repeats import answered
 from medallion_lab.defs.step import CALLER, Caller
 from medallion_lab.errors import MedallionError
 from medallion_lab.ledger import open_ledger
@@ -44,6 +46,12 @@ class Operator:
 
     def perform(self, form: Form) -> Outcome:
         """Raises `MedallionError`. A stopped source is in the outcome instead, since the rest of the run counts."""
+        result = self.carry_out(form)
+        answered(self.db, self.product.name, form)
+        return result
+
+    def carry_out(self, form: Form) -> Outcome:
+        """As `perform`, for a caller that has more to do before the form counts as `answered`."""
         with self.db.lock(
             f"command:{self.product.name}", lambda: self.listener.progress("Waiting for another command")
         ):
@@ -57,6 +65,7 @@ class Operator:
                 self._await_sensor()
             elif form.publishes and self.awaits_certification():
                 self.certify()
+            fail_crashed(self.instance, self.db)
             return outcome(self.db, self.product, source_stopped=stopped)
 
     def notify(self, form: Notify) -> bool:
@@ -120,7 +129,7 @@ class Operator:
         token = CALLER.set(caller)
         try:
             result = job.execute_in_process(
-                {**config, **QUIET}, self.instance, raise_on_error=False, tags=LOCATION_TAGS
+                {**config, **QUIET}, self.instance, raise_on_error=False, tags=LOCATION_TAGS | life_sign(self.db)
             )
         finally:
             CALLER.reset(token)

@@ -12,7 +12,8 @@ from dagster._grpc.client import DagsterGrpcClient
 
 from medallion_lab.contract.load import load_product
 from medallion_lab.contract.model import Product, fingerprint
-from medallion_lab.defs.instance import DIED, UNFINISHED
+from medallion_lab.defs.crashes import fail_crashed
+from medallion_lab.defs.instance import UNFINISHED
 from medallion_lab.defs.keys import STEP, job_name
 from medallion_lab.errors import MedallionError
 from medallion_lab.ledger import open_ledger
@@ -81,7 +82,7 @@ def _sensor(
             if _is_outdated(defined, product) and _reload():
                 return dg.SkipReason("The product has changed, so its definitions are being loaded again.")
             with open_ledger(Settings.from_env(product.folder)) as db:
-                _fail_crashed(context.instance, db)
+                fail_crashed(context.instance, db)
                 if waits and (_is_starting(context.instance, db, job.name) or journal.is_busy(db, product.name)):
                     return dg.SkipReason("A run is under way.")
                 reasons = find_reasons(db, product)
@@ -127,15 +128,6 @@ def _reload() -> bool:
             RELOADING.release()
             raise
     return bool(port)
-
-
-def _fail_crashed(instance: dg.DagsterInstance, db: Db) -> None:
-    """Dagster's default launcher cannot always see a dead worker, but the ledger can."""
-    runs = instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED]), limit=100)
-    states = journal.run_states(db, [run.run_id for run in runs])
-    for run in runs:
-        if states.get(run.run_id) == "crashed":
-            instance.report_run_failed(run, DIED)
 
 
 def _is_starting(instance: dg.DagsterInstance, db: Db, job: str) -> bool:

@@ -113,4 +113,5 @@ def _report(
         context.log_event(event)  # type: ignore[arg-type]  # It takes evaluations too.
     for event in events:
         if isinstance(event, dg.AssetObservation) and event.tags.get(BLOCKED):
-            show_as_failed(context.instance, product, event)
+            with open_ledger(settings) as db:
+                show_as_failed(context.instance, db, product, event)

@@ -1,7 +1,6 @@
 """A DuckDB that reaches nothing but the Arrow tables it is handed, and the quoting of SQL for it."""
 
 import json
-import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from importlib.resources import files
@@ -11,6 +10,7 @@ import duckdb
 import pyarrow as pa
 
 from medallion_lab.gate.memory import reuse_large_blocks
+from medallion_lab.scratch import scratch_folder
 
 Engine = duckdb.DuckDBPyConnection
 
@@ -30,8 +30,8 @@ def open_engine(timezone: str) -> Iterator[Engine]:
         "memory_limit": MEMORY_LIMIT,
     }
     with (
-        tempfile.TemporaryDirectory(prefix="medallion-") as spill,
-        closing(duckdb.connect(config={**config, "temp_directory": spill})) as engine,
+        scratch_folder() as spill,
+        closing(duckdb.connect(config={**config, "temp_directory": str(spill)})) as engine,
     ):
         engine.execute(f"set timezone = {literal(timezone)}; set enable_progress_bar = false; {MACROS}")
         engine.execute("set enable_external_access = false; set lock_configuration = true")

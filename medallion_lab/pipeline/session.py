@@ -15,6 +15,7 @@ from medallion_lab.pipeline.admission import admit, is_admitted
 from medallion_lab.pipeline.incidents import reconcile
 from medallion_lab.pipeline.namesake import refuse_foreign_contract
 from medallion_lab.pipeline.run import Listener, Run
+from medallion_lab.scratch import sweep
 from medallion_lab.settings import Settings
 from medallion_lab.sources.failures import SourceError
 from medallion_lab.warehouse import journal
@@ -40,6 +41,8 @@ def open_run(
         refuse_foreign_contract(db, product, settings)
         ensure_admitted(db, product)
         run = Run(run_id, product, settings, db, listener, resources)
+        sweep()
+        journal.mark_crashed(db, product.name)
         journal.start_run(db, product.name, verb, parameters, run.origin)
         try:
             yield run
@@ -51,8 +54,15 @@ def open_run(
             with suppress(DatabaseError):
                 _record_failure(run, failure, _failure_class(error))
             raise failure from None
-        with run.turn():
-            journal.finish_run(db, run_id, "success", None, None)
+        _finish(run, "success", None, None)
+
+
+def _finish(run: Run, status: str, failure_class: str | None, error: str | None) -> None:
+    """In one transaction: nothing takes up a run that has ended, so its incidents would never open."""
+    with run.turn():
+        journal.mark_crashed(run.db, run.product.name)  # Killed in a statement, one outlives its process a moment.
+        with run.db.transaction():
+            journal.finish_run(run.db, run.id, status, failure_class, error)
             reconcile(run)
 
 
@@ -62,9 +72,7 @@ def _record_failure(run: Run, failure: MedallionError, failure_class: str) -> No
     journal.write(run.db, run.product.name, run.id, details, message=str(failure), **place)
     # A stopped source is an incident of its own, and the pipeline did its work.
     status = "success" if isinstance(failure, SourceError) else "failure"
-    journal.finish_run(run.db, run.id, status, failure_class, str(failure))
-    with run.turn():
-        reconcile(run)
+    _finish(run, status, failure_class, str(failure))
 
 
 def explained(error: Exception, product: Product) -> MedallionError:

@@ -3,7 +3,6 @@
 import math
 import os
 import re
-import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -16,6 +15,7 @@ from urllib.parse import unquote
 from zoneinfo import ZoneInfo
 
 from medallion_lab.contract.sources import Source, without_login
+from medallion_lab.scratch import scratch_file
 from medallion_lab.sources import filesystems, patterns
 from medallion_lab.sources.arrival import Arrival, chunks_of
 from medallion_lab.sources.failures import SourceError
@@ -131,9 +131,9 @@ class Files:
                 with self.fs.open(path, "rb") as content:
                     yield from chunks_of(content)
             else:  # In one request, so that no two parts can come from different versions.
-                with tempfile.NamedTemporaryFile(prefix="medallion-") as spool:
+                with scratch_file() as spool:
                     self.fs.get_file(path, spool.name)
-                    yield from chunks_of(spool.file)
+                    yield from chunks_of(spool)
 
     def _filled(self, value: Any) -> Any:
         if isinstance(value, Mapping):

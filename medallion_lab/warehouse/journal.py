@@ -8,6 +8,11 @@ from medallion_lab.warehouse.db import Db, Row, as_json, statements
 SQL = statements("journal")
 
 
+def mark_crashed(db: Db, product: str) -> None:
+    """End the runs whose process has gone."""
+    db.execute(SQL["mark_crashed"], product=product)
+
+
 def start_run(db: Db, product: str, verb: str, parameters: Mapping[str, object], origin: Mapping[str, str]) -> None:
     db.execute(SQL["start_run"], product=product, verb=verb, parameters=as_json(parameters), **origin)
 
@@ -61,6 +66,15 @@ def last_attempt(db: Db, product: str) -> Row:
 
 def run_states(db: Db, run_ids: Sequence[str]) -> dict[str, str]:
     return dict(db.rows(SQL["run_states"], ids=list(run_ids)))
+
+
+def connection_name(db: Db) -> str:
+    return str(db.value(SQL["connection_name"]))
+
+
+def is_connected(db: Db, name: str) -> bool:
+    backend, _, since = name.partition("@")
+    return bool(db.value(SQL["is_connected"], backend=backend, since=since))
 
 
 def is_busy(db: Db, product: str) -> bool:

@@ -1,7 +1,6 @@
 """Arrow tables into PostgreSQL and out of it, by COPY."""
 
 import io
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ import pyarrow.csv
 from pgpq import ArrowToPostgresBinaryEncoder
 
 from medallion_lab.contract.types import MAX_PRECISION
+from medallion_lab.scratch import scratch_file
 from medallion_lab.warehouse.db import Db, Name, Sql, compose, joined
 
 SEND_SIZE = 1 << 18
@@ -79,9 +79,9 @@ class Extract:
 @contextmanager
 def extract(db: Db, query: Sql) -> Iterator[Extract]:
     schema = schema_of(db, query)
-    with tempfile.NamedTemporaryFile(prefix="medallion-") as file, db.connection.cursor() as cursor:
+    with scratch_file() as file, db.connection.cursor() as cursor:
         copy = "copy (select {cells} from ({query}\n) q) to stdout (format csv, header)"
-        cursor.copy_expert(compose(copy, cells=joined(map(_spelt, schema)), query=query), file.file)
+        cursor.copy_expert(compose(copy, cells=joined(map(_spelt, schema)), query=query), file)
         file.flush()
         yield Extract(schema, file.name)
 

@@ -1,6 +1,5 @@
 """Set a trial up, and clear it away."""
 
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from medallion_lab.pipeline.run import Listener, Run
 from medallion_lab.pipeline.trial.history import History, existing_database, read_history
 from medallion_lab.pipeline.trial.inbox import Inbox, Named, is_part_of_contract, recognise
 from medallion_lab.pipeline.trial.rehearsal import OFFENDERS, Rehearsal
+from medallion_lab.scratch import scratch_folder
 from medallion_lab.settings import Settings
 from medallion_lab.sources.archive import Archive
 from medallion_lab.sources.readers import Records, open_records
@@ -84,7 +84,7 @@ def open_trial(
     with ExitStack() as stack:
         url = existing_database(settings) if use_history else None
         history = read_history(url, product, datasets, stack) if url else History()
-        spool = Archive(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="medallion-"))))
+        spool = Archive(stack.enter_context(scratch_folder()))
         inbox = Inbox(product, spool, named, history.last_delivery)
         new = {dataset.name: inbox.new_deliveries(dataset, history.of(dataset).deliveries) for dataset in datasets}
         yield Trial(product, settings, listener, url, history, inbox, new, chosen)

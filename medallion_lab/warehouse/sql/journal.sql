@@ -1,7 +1,8 @@
--- name: start_run
+-- name: mark_crashed
 update medallion.runs set status = 'crashed', failure_class = 'transient', finished_at = clock_timestamp()
-where product = {product} and status = 'running' and not medallion.is_alive(backend, started_at);
+where product = {product} and status = 'running' and not medallion.is_alive(backend, started_at)
 
+-- name: start_run
 insert into medallion.runs (id, product, verb, parameters, contract, code_version)
 values ({run_id}, {product}, {verb}, {parameters}, {contract}, {code_version})
 on conflict (id) do update set status = 'running', backend = pg_backend_pid(), started_at = clock_timestamp()
@@ -48,6 +49,12 @@ order by started_at desc limit 1
 -- name: run_states
 select id, case when status = 'running' and not medallion.is_alive(backend, started_at) then 'crashed' else status end
 from medallion.runs where id = any ({ids})
+
+-- name: connection_name
+select pg_backend_pid() || '@' || clock_timestamp()
+
+-- name: is_connected
+select medallion.is_alive({backend}::int, {since}::timestamptz)
 
 -- name: is_busy
 select exists (

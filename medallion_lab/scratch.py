@@ -1,0 +1,62 @@
+"""Temporary files and folders. Each is locked while in use, so that what a killed process left can be told and removed."""
+
+import fcntl
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+PREFIX = "medallion-scratch-"
+
+
+def scratch_file() -> IO[bytes]:
+    """It has a `name`, and goes when it is closed."""
+    while True:
+        file = tempfile.NamedTemporaryFile(prefix=PREFIX)  # noqa: SIM115
+        if _claim(file.fileno(), file.name):
+            return file
+        with suppress(FileNotFoundError):
+            file.close()
+
+
+@contextmanager
+def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
+    """By default it is in the system's temporary folder."""
+    if parent:
+        parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    sweep(parent)
+    with ExitStack() as stack:
+        while True:
+            folder = tempfile.mkdtemp(prefix=PREFIX, dir=parent)
+            with suppress(FileNotFoundError):
+                if _claim(stack.enter_context(_opened(Path(folder))), folder):
+                    break
+        stack.callback(shutil.rmtree, folder, ignore_errors=True)
+        yield Path(folder)
+
+
+def sweep(parent: Path | None = None) -> None:
+    """Remove what nobody holds. Other users' files are theirs to remove."""
+    for path in (parent or Path(tempfile.gettempdir())).glob(f"{PREFIX}*"):
+        with suppress(OSError), _opened(path) as descriptor:
+            if os.fstat(descriptor).st_uid == os.geteuid():
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                (shutil.rmtree if path.is_dir() else os.unlink)(path)
+
+
+def _claim(descriptor: int, path: str) -> bool:
+    """False if a sweep came between the making and the locking."""
+    fcntl.flock(descriptor, fcntl.LOCK_EX)
+    return Path(path).exists()
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[int]:
+    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
