@@ -1,4 +1,4 @@
-"""Temporary files and folders. Each is locked while in use, so that what a killed process left can be told and removed."""
+"""Temporary files and folders. Each is locked while in use, so what a killed process left can be removed."""
 
 import fcntl
 import os
