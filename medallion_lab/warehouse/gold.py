@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from medallion_lab.contract.model import Product
 from medallion_lab.warehouse.db import Db, Name, Row, Sql, as_json, compose, joined, statements, verbatim
+from medallion_lab.warehouse.guard import vet_query
 from medallion_lab.warehouse.store import schema_name
 from medallion_lab.warehouse.transfer import copy_in
 from medallion_lab.warehouse.views import Columns, columns_of
@@ -49,6 +50,7 @@ def draft(name: str) -> Sql:
 
 def declare(db: Db, name: str, query: str) -> None:
     """Make the draft's columns, and no row."""
+    vet_query(db, query)
     db.execute(SQL["declare"], draft=draft(name), query=verbatim(query))
 
 
@@ -97,8 +99,10 @@ def _frame_type(field: pa.Field) -> tuple[pa.DataType, str]:
 
 def one_value(db: Db, product: Product, query: str, partition: str | None) -> tuple[int, Any]:
     """Run a `query` rule, and give the number of values that it returned (two at most) with the first."""
-    with db.transaction(read_only=True):
+    with db.transaction():
         use_bare_names(db, product)
+        vet_query(db, query)
+    with db.transaction(read_only=True):
         db.execute("select set_config('medallion.partition', {partition}, true)", partition=partition or "")
         rows = db.rows("select * from ({query}\n) q (value) limit 2", query=verbatim(query))
     return sum(map(len, rows)), rows[0][0] if rows else None
@@ -175,6 +179,7 @@ def check_syntax(db: Db, query: str) -> None:
 
 
 def result_columns(db: Db, query: str) -> list[str]:
-    with db.connection.cursor() as cursor:
+    vet_query(db, query)
+    with db.transaction(read_only=True), db.connection.cursor() as cursor:
         cursor.execute(compose("select * from ({query}\n) q limit 0", query=verbatim(query)))
         return [column.name for column in cursor.description or ()]

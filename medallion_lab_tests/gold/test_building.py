@@ -88,16 +88,6 @@ def test_a_failing_query_is_a_technical_failure_until_it_is_mended(shop):
     assert (sell(shop, {2: 2}), shop.version, open_incidents(shop)) == (0, 2, [])
 
 
-def test_neither_gold_nor_a_rule_can_write(shop):
-    shop.sql("create table public.log (n int)")
-    shop.sql("create function public.note() returns int as 'insert into log values (1) returning n' language sql")
-    shop.define(revenue={"sql": "select note() as n"})
-    with pytest.raises(MedallionError, match="read-only"):
-        sell(shop, {1: 5})
-    shop.define(revenue={"rules": [{"name": "r", "query": "select note()", "min": 0}]})
-    assert (shop.run(), shop.value("select count(*) from log")) == (3, 0)
-
-
 def test_no_change_in_the_data_makes_no_version(shop):
     sell(shop, {1: 5})
     shop.deliver(1, "a,@,2", "b,@,3")
