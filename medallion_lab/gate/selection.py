@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-import duckdb
 import pyarrow as pa
 
 from medallion_lab.errors import UsageError
+from medallion_lab.gate.confinement import confine
 from medallion_lab.gate.engine import EXPRESSION_ERRORS, Engine, columns_read, complaint, literal, nested, one_row
 
 OPEN = ("quarantined", "held")
@@ -23,7 +23,7 @@ class Selection:
 
 def needed_columns(engine: Engine, where: str, columns: Collection[str]) -> list[str]:
     """Those that `choose` needs for this condition; at least one."""
-    with _explained("--where", where, hide_values=False):
+    with _explained(engine, "--where", where, hide_values=False):
         return columns_read(engine, where, columns) or list(columns)[:1]
 
 
@@ -40,7 +40,7 @@ def choose(engine: Engine, entries: pa.RecordBatchReader, selection: Selection, 
             select * replace (from_json(_rules, '["VARCHAR"]') as _rules) from batch
         ) where {" and ".join(conditions)}""")
     if selection.where is not None:
-        with _explained("--where", selection.where, hide_values=hide_values):
+        with _explained(engine, "--where", selection.where, hide_values=hide_values):
             engine.execute(f"delete from chosen where {nested(selection.where)} is not true")
 
 
@@ -49,7 +49,7 @@ def changes(engine: Engine, cells: Mapping[str, str] | None, *, hide_values: boo
     pairs = []
     for name, expression in (cells or {}).items():
         text = f"nullif(trim({nested(expression)}::varchar), '')"
-        with _explained(name, expression, hide_values=hide_values):
+        with _explained(engine, name, expression, hide_values=hide_values):
             one_row(engine, f"select count({text}) from chosen")
         pairs.append(f"{literal(name)}, {text}")
     after = "null" if cells is None else f"json_object({', '.join(pairs)})"
@@ -58,9 +58,9 @@ def changes(engine: Engine, cells: Mapping[str, str] | None, *, hide_values: boo
 
 
 @contextmanager
-def _explained(what: str, expression: str, *, hide_values: bool) -> Iterator[None]:
+def _explained(engine: Engine, what: str, expression: str, *, hide_values: bool) -> Iterator[None]:
     try:
-        duckdb.SQLExpression(expression)
+        confine(engine, expression)
         yield
     except EXPRESSION_ERRORS as error:
         raise UsageError(

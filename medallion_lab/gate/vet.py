@@ -13,6 +13,7 @@ from medallion_lab.contract.rules import Rule, check_values
 from medallion_lab.contract.types import ColumnType
 from medallion_lab.gate import expectations
 from medallion_lab.gate.conditions import breaks
+from medallion_lab.gate.confinement import confine
 from medallion_lab.gate.engine import Engine, complaint, literal, nested, quoted
 from medallion_lab.gate.frames import column_types
 from medallion_lab.wording import unknown
@@ -95,7 +96,7 @@ def _condition(engine: Engine, sql: str, relation: str, types: Mapping[str, Colu
 def _bind(engine: Engine, expression: str, relation: str, types: Mapping[str, ColumnType], place: Place) -> str:
     """Give the expression's type."""
     try:
-        duckdb.SQLExpression(expression)
+        confine(engine, expression)
         result = engine.sql(f"select {nested(expression)} from {relation}")
         result.fetchall()
     except duckdb.Error as error:
