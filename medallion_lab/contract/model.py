@@ -56,6 +56,7 @@ class Table:
 class Dataset(Table):
     spec: DatasetSpec
     sources: Mapping[str, Source]
+    inherited: frozenset[str] = frozenset()
 
     @property
     def columns(self) -> Mapping[str, Column]:
@@ -68,7 +69,7 @@ class Dataset(Table):
 
     @property
     def sensitive(self) -> frozenset[str]:
-        return frozenset(name for name, column in self.columns.items() if column.sensitive)
+        return self.inherited | {name for name, column in self.columns.items() if column.sensitive}
 
     def label(self, source: str) -> str:
         """How messages name one of its sources."""
