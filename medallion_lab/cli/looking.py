@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from medallion_lab.cli.access import access
 from medallion_lab.cli.options import (
     json_option,
     product_option,
@@ -113,4 +114,4 @@ def sql(query: str, as_json: bool) -> None:
         say(f"({counted(len(rows), 'row')}{more})")
 
 
-COMMANDS = (status, history, quarantine, sql)
+COMMANDS = (status, history, quarantine, sql, access)

@@ -10,7 +10,7 @@ from medallion_lab.pipeline.findings import Finding, gold_failures, obstacles, u
 from medallion_lab.pipeline.freshness import is_current, situation
 from medallion_lab.pipeline.outcome import served_words
 from medallion_lab.pipeline.run import Run
-from medallion_lab.warehouse import decisions, releases
+from medallion_lab.warehouse import consumers, decisions, releases
 from medallion_lab.warehouse.db import Row
 from medallion_lab.warehouse.decisions import Signature
 from medallion_lab.warehouse.views import ConsumerError
@@ -87,6 +87,8 @@ def _publish(run: Run, candidate: Row, signature: Signature, *, approving: bool 
         restated = max(len(table["restated"]) if table["slice"] else 0 for table in candidate.tables.values())
         remark = f", restating {counted(restated, 'slice')}" if restated else ""
         run.note("published", f"Published version {details['version']}{remark}", details=details)
+        if version == 1 and not consumers.grant_reader(db, product.name):
+            run.note("access", consumers.what_to_ask(db, product.name), level="warning")
 
     try:
         db.patiently(flip, f"{product.name}'s published tables")

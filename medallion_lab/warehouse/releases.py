@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from medallion_lab.warehouse import gold
+from medallion_lab.warehouse import consumers, gold
 from medallion_lab.warehouse.db import DatabaseError, Db, Name, Row, Sql, as_json, compose, joined, statements, verbatim
 from medallion_lab.warehouse.store import schema_name
 from medallion_lab.warehouse.views import Columns, columns_of, define_view, drop_view, views_in
@@ -74,6 +74,7 @@ def unpin(db: Db, product: str) -> None:
 
 
 def _point(db: Db, product: str, candidate_id: int, *, pinned: bool) -> None:
+    consumers.grant_reader(db, product)
     db.execute(SQL["point"], product=product, candidate=candidate_id, pinned=pinned)
 
 

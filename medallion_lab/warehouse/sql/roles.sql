@@ -30,3 +30,17 @@ grant select (id, product, verb, moves_data, contract, code_version, backend, st
     on medallion.runs to {role};
 grant select (id, product, verb, dataset, partition, undoes, decided_by, reason, decided_at, run_id)
     on medallion.decisions to {role}
+
+-- name: reader
+-- Whether the role is there, whether we may make it, and the published views that it cannot read yet.
+select r.oid is not null as present,
+       (select rolsuper or rolcreaterole from pg_roles where rolname = current_user) as may_create,
+       coalesce(has_schema_privilege(r.oid, n.oid, 'usage'), false) as enters,
+       array(select c.relname::text from medallion.views v
+             join pg_class c on c.relnamespace = n.oid and c.relname = v.name
+             where v.schema = {schema} and has_table_privilege(r.oid, c.oid, 'select') is not true) as unread
+from pg_namespace n left join pg_roles r on r.rolname = {name}
+where n.nspname = {schema}
+
+-- name: login
+create role {login} login password {secret} in role {role}
