@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from medallion_lab.contract.document import Place
+from medallion_lab.contract.limits import DATASET_COLUMNS, KEY_COLUMNS
 from medallion_lab.contract.model import Dataset
 from medallion_lab.contract.names import check_columns, check_known, check_name
 from medallion_lab.contract.rules import Builtin, Policy, Rule, check_values, column_rules
@@ -17,6 +18,7 @@ def resolve_dataset(name: str, product: ProductSpec, place: Place) -> Dataset:
     spec = product.datasets[name]
     check_name(name, place)
     check_columns(spec.columns, place.at("columns"))
+    _check_size(spec, place)
     _check_options(spec, place)
     sources = resolve_sources(spec, product.timezone, place)
     policy = Policy(product.actions, spec.owner or product.owner)
@@ -30,8 +32,31 @@ def resolve_dataset(name: str, product: ProductSpec, place: Place) -> Dataset:
     rules |= written
     for rule in rules.values():
         _check_rule(rule, spec, product.datasets)
+    if indexed := _indexed(name, product):
+        terms = RuleSpec.model_validate({"name": Builtin.WELL_FORMED.value, "with": {"indexed": indexed}})
+        rules[Builtin.WELL_FORMED] = replace(rules[Builtin.WELL_FORMED], spec=terms)
     parents = {rule.parent[0] for rule in rules.values() if rule.kind == "references"} - {name}
     return Dataset(name, policy.owner, product.timezone, rules, frozenset(parents), place, spec, sources)
+
+
+def _indexed(name: str, product: ProductSpec) -> list[str]:
+    """The text columns outside the key that have an index, which limits their length."""
+    spec = product.datasets[name]
+    named = {each.references for other in product.datasets.values() for each in (*other.columns.values(), *other.rules)}
+    unique = {rule.column for rule in spec.rules if rule.unique}
+    return [
+        str(column)
+        for column, own in spec.columns.items()
+        if own.type.kind == "text" and column not in spec.key
+        if own.unique or column in unique or f"{name}.{column}" in named
+    ]
+
+
+def _check_size(spec: DatasetSpec, place: Place) -> None:
+    if len(spec.columns) > DATASET_COLUMNS:
+        place.at("columns").refuse(f"a dataset has {DATASET_COLUMNS:,} columns at most; leave out those not needed")
+    if len(spec.key) > KEY_COLUMNS:
+        place.at("key").refuse(f"a key has {KEY_COLUMNS} columns at most")
 
 
 def _check_options(spec: DatasetSpec, place: Place) -> None:

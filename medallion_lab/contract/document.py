@@ -4,11 +4,13 @@ import json
 import re
 from collections.abc import Hashable
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, NoReturn
 
 import yaml
 
+from medallion_lab.contract.limits import NESTING, PRODUCT_BYTES, in_bytes
 from medallion_lab.errors import ProductError
 
 Steps = tuple[str | int, ...]
@@ -16,6 +18,7 @@ Steps = tuple[str | int, ...]
 PRODUCT_FILE = "product.yaml"
 MERGE = "tag:yaml.org,2002:merge"
 LITERAL = re.compile(r"true|false|null|-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?")
+UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
 
 
 class Unquoted(str):
@@ -77,16 +80,35 @@ def read_text(file: Path) -> str:
 
 def read_document(file: Path) -> tuple[Any, Place]:
     place = Place(file, {})
+    too_large = (
+        f"{file.name} is larger than a product file may be: {in_bytes(PRODUCT_BYTES)}, with aliases written out."
+    )
     try:
+        if file.is_file() and file.stat().st_size > PRODUCT_BYTES:
+            raise ProductError(too_large)
         root = yaml.compose(read_text(file), Loader=yaml.SafeLoader)
         if not isinstance(root, yaml.MappingNode):
             place.refuse("a product file starts with keys such as `name`, `owner` and `datasets`")
+        if _size(root, 1, {}) > PRODUCT_BYTES:
+            raise ProductError(too_large)
         return _plain(root, place), place
     except yaml.YAMLError as error:
         problem = str(error).replace('in "<unicode string>", ', "at ")
         raise ProductError(f"{file.name} is not valid YAML: {problem}") from None
     except RecursionError:
-        raise ProductError(f"{file.name} is nested without end: an alias refers to itself.") from None
+        raise ProductError(f"{file.name} is nested more than {NESTING} deep, or an alias refers to itself.") from None
+
+
+def _size(node: yaml.Node, depth: int, known: dict[tuple[int, int], int]) -> int:
+    """About how long the node is without aliases, found without writing them out."""
+    if isinstance(node, yaml.ScalarNode):
+        return len(node.value) + 1
+    if depth > NESTING:
+        raise RecursionError
+    if (id(node), depth) not in known:
+        parts = chain.from_iterable(node.value) if isinstance(node, yaml.MappingNode) else node.value
+        known[id(node), depth] = 2 + sum(_size(part, depth + 1, known) for part in parts)
+    return known[id(node), depth]
 
 
 def _plain(node: yaml.Node, place: Place) -> Any:
@@ -95,6 +117,8 @@ def _plain(node: yaml.Node, place: Place) -> Any:
         return [_plain(item, place.at(index)) for index, item in enumerate(node.value)]
     if isinstance(node, yaml.MappingNode):
         return _mapping(node, place)
+    if UNSTORABLE.search(node.value):
+        place.refuse("text cannot hold a NUL or half a surrogate pair")
     return node.value if getattr(node, "style", None) else Unquoted(node.value)
 
 
@@ -110,6 +134,8 @@ def _mapping(node: yaml.MappingNode, place: Place) -> dict[Hashable, Any]:
             continue
         if not isinstance(key, yaml.ScalarNode):
             place.refuse("a key must be a word; quote a value that starts with `{`")
+        if UNSTORABLE.search(key.value):
+            place.refuse("a key cannot hold a NUL or half a surrogate pair")
         inner = place.at(key.value)
         place.lines[inner.steps] = key.start_mark.line + 1
         if key.value in own:

@@ -19,6 +19,8 @@ SQL_NAMES = {
 TRUE_WORDS = ("true", "t", "yes", "y", "1")
 FALSE_WORDS = ("false", "f", "no", "n", "0")
 MAX_PRECISION = 38
+MAX_EXPONENT = 324
+"""Beyond that of any float."""
 
 Value = str | Decimal | bool | date | datetime
 
@@ -65,7 +67,7 @@ class ColumnType:
     def read(self, text: str) -> Value:
         """Give a bound or an allowed value the column's type."""
         try:
-            if self.is_number and (exact := Decimal(text)).is_finite():
+            if self.is_number and (exact := Decimal(text)).is_finite() and abs(exact.adjusted()) <= MAX_EXPONENT:
                 return exact
             if self.is_time:
                 return date.fromisoformat(text) if self.kind == "date" else datetime.fromisoformat(text)

@@ -8,14 +8,17 @@ with a fraction of it, and only the others go through `rows`.
 
 from collections.abc import Collection, Mapping, Sequence
 
+from medallion_lab.contract.limits import KEY_BYTES, ROW_BYTES
 from medallion_lab.contract.model import Dataset
 from medallion_lab.contract.rules import Rule
-from medallion_lab.gate import casts
+from medallion_lab.gate import casts, sizes
 from medallion_lab.gate.conditions import breaks
 from medallion_lab.gate.engine import literal, nested, quoted
 from medallion_lab.gate.overlay import Overlay
 from medallion_lab.gate.parcel import Parcel
 from medallion_lab.gate.spelling import in_doubt
+
+MALFORMED = "the record is malformed: a wrong field count, a stray quote, a NUL, broken JSON or an error cell"
 
 
 class Plan:
@@ -36,6 +39,7 @@ class Plan:
         self.rules = [dataset.rules[name] for name in reads if parcel.absent.isdisjoint(reads[name])]
         self.source = dataset.sources[parcel.source].spec
         self.texts = {name: f"_text{index}" for index, name in enumerate(dataset.columns)}
+        self.long_keys, self.wide_row = sizes.long_keys(dataset, self.texts), sizes.wide_row(dataset, self.texts)
         self.flags = {rule.name: f"_fails{index}" for index, rule in enumerate(self.rules)}
         self.unsettled = [
             name
@@ -70,11 +74,7 @@ class Plan:
         `_doubts` names columns whose spelling must be settled, and `_unread` those that need the thorough casts.
         """
         columns = self.dataset.columns
-        # An ignored line says nothing of any key.
-        cells = [
-            f"case when _ignored is null then {quoted(n)} end as {quoted(n)}" if n in self.dataset.key else quoted(n)
-            for n in columns
-        ]
+        cells = map(self._stored, columns)
         tags = [rule for rule in self.rules if rule.observes and rule.severity != "info"]
         unread = {
             name: f"({quoted(name)} is null and {self.texts[name]} is not null)"
@@ -152,12 +152,13 @@ class Plan:
         faults = [self._unsound(rule) for rule in self.rules if not rule.observes]
         return f"""
             select *, _counts and not ({" or ".join(faults)}) as _judged from (
-                select *, {values}, _discard is null and _ignored is null as _kept, _kept and _raw is null as _counts
+                select *, {values}, _discard is null and _ignored is null as _kept, _kept and _raw is null as _counts,
+                       {self.wide_row or "false"} as _too_wide
                 from ({self.cleaned()}))"""
 
     def fails(self, rule: Rule) -> str:
         if rule.kind == "builtin":
-            return "_kept and _raw is not null"
+            return f"_kept and (_raw is not null or {self._unsound(rule)})"
         broken = "false"
         if rule.expectations:
             mine = f"rule = {literal(rule.name)} and delivery = {self.parcel.delivery}"
@@ -172,7 +173,19 @@ class Plan:
     def _key_hash(self) -> str:
         return f"hash({', '.join(map(quoted, self.dataset.key)) or '0'})"
 
+    def _stored(self, name: str) -> str:
+        """An ignored line says nothing of any key, and what PostgreSQL has no room for is in the quarantine only."""
+        unless = [self.long_keys[name]] if name in self.long_keys else []
+        if name in self.dataset.key:
+            unless.append("_ignored is not null")
+        elif self.wide_row and name != self.dataset.spec.version:
+            unless.append("_too_wide")
+        cell = quoted(name)
+        return f"case when not ({' or '.join(unless)}) then {cell} end as {cell}" if unless else cell
+
     def _unsound(self, rule: Rule) -> str:
+        if rule.kind == "builtin":
+            return f"({' or '.join(['_too_wide', *self.long_keys.values()])})"
         if rule.kind == "type":
             return f"({quoted(rule.column)} is null and {self.texts[rule.column]} is not null)"
         return f"{self.texts[rule.column]} is null" if rule.spec.required else "false"
@@ -209,9 +222,13 @@ class Plan:
     def _reason(self, rule: Rule) -> str:
         usual = literal(f"{rule.name} failed (expected: {rule.expected})")
         if rule.kind == "builtin":
-            return literal(
-                "the record is malformed: a wrong field count, a stray quote, a NUL, broken JSON or an error cell"
-            )
+            causes = {
+                "_raw is not null": MALFORMED,
+                "_too_wide": f"the record is wider than a row may be: {ROW_BYTES:,} bytes",
+            }
+            for name, condition in self.long_keys.items():
+                causes.setdefault(condition, f"{name} makes a key longer than it may be: {KEY_BYTES:,} bytes")
+            return f"case {' '.join(f'when {when} then {literal(cause)}' for when, cause in causes.items())} end"
         if rule.kind == "type":
             type_ = self.dataset.columns[rule.column].type
             clocks = type_.kind == "timestamp" and self.dataset.timezone != "UTC"
