@@ -218,6 +218,13 @@ class SubscriberSpec(Spec):
         return self
 
 
+class RetentionSpec(Spec):
+    days: int = Field(90, ge=0, le=36_500)
+    """How long a replaced delivery and a run's history are kept."""
+    versions: int = Field(10, ge=1, le=1_000_000)
+    """How many of the newest versions a rollback can still serve."""
+
+
 class ProductSpec(Spec):
     name: Text
     owner: Text
@@ -230,4 +237,6 @@ class ProductSpec(Spec):
     gold: dict[str, GoldSpec] = {}
     exposures: dict[str, ExposureSpec] = {}
     subscribers: dict[str, SubscriberSpec] = {}
+    retention: RetentionSpec | None = None
+    """What `medallion prune` keeps. With this key, it also runs by itself each night."""
     description: Text | None = None

@@ -8,6 +8,7 @@ from dagster import Definitions
 from medallion_lab.contract.load import load_product
 from medallion_lab.defs.assets import certification_job, pipeline_assets, pipeline_job, published_assets
 from medallion_lab.defs.jobs import VERBS, verb_job
+from medallion_lab.defs.retention import nightly
 from medallion_lab.defs.sensors import certification_sensor, intake_sensor, subscriber_sensor
 
 __all__ = ["Definitions", "build_definitions"]
@@ -25,4 +26,5 @@ def build_definitions(path: Path) -> Definitions:
             sensors.append(certification_sensor(product, jobs[1]))
         verbs = {form.verb: verb_job(product, form) for form in VERBS}
         sensors += [subscriber_sensor(product, name, verbs["notify"]) for name in product.spec.subscribers]
-        return Definitions(assets=assets, jobs=[*jobs, *verbs.values()], sensors=sensors)
+        schedules = [nightly(product, verbs["prune"])] if product.spec.retention else []
+        return Definitions(assets=assets, jobs=[*jobs, *verbs.values()], sensors=sensors, schedules=schedules)

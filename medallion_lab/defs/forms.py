@@ -3,13 +3,17 @@
 from typing import ClassVar
 
 import dagster as dg
-from pydantic import Field
+from pydantic import Field, ValidationError
 
+from medallion_lab.contract.model import Product
+from medallion_lab.contract.spec import RetentionSpec
 from medallion_lab.errors import UsageError
 from medallion_lab.gate.selection import Selection
 from medallion_lab.pipeline import verbs
 from medallion_lab.pipeline.certify import approve
 from medallion_lab.pipeline.notify import notify
+from medallion_lab.pipeline.prune import prune
+from medallion_lab.pipeline.rebuild import rebuild
 from medallion_lab.pipeline.run import Run
 from medallion_lab.warehouse.decisions import Signature
 
@@ -86,6 +90,34 @@ class Reprocess(Scope):
 
     def apply(self, run: Run) -> None:
         verbs.reprocess(run, self.dataset or None, self.partition or None)
+
+
+class Rebuild(Form):
+    """Make Silver and Gold again from Bronze and the decisions: after a restore, or a difference that verify found."""
+
+    verb: ClassVar[str] = "rebuild"
+
+    def apply(self, run: Run) -> None:
+        rebuild(run)
+
+
+class Prune(Form):
+    """Drop old versions, replaced deliveries and the history of old runs."""
+
+    verb: ClassVar[str] = "prune"
+    publishes: ClassVar[bool] = False
+    days: int | None = Field(None, description="How many days to keep, in place of the product's retention.")
+    versions: int | None = Field(None, description="How many versions to keep, in place of the product's retention.")
+
+    def retention(self, product: Product) -> RetentionSpec:
+        stated = (product.spec.retention or RetentionSpec()).model_dump()
+        try:
+            return RetentionSpec(**stated | self.model_dump(exclude_none=True))
+        except ValidationError as error:
+            raise UsageError(f"{error.errors()[0]['loc'][0]}: {error.errors()[0]['msg']}.") from None
+
+    def apply(self, run: Run) -> None:
+        prune(run, self.retention(run.product))
 
 
 class Fix(Previewable):

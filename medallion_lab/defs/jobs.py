@@ -11,6 +11,7 @@ from medallion_lab.defs import forms, looks
 from medallion_lab.defs.executor import executor_for
 from medallion_lab.defs.keys import STEP, job_name
 from medallion_lab.defs.repeats import answered, apply_once
+from medallion_lab.defs.retention import forget_runs
 from medallion_lab.defs.step import CALLER, perform
 from medallion_lab.ledger import open_ledger
 from medallion_lab.settings import Settings
@@ -20,6 +21,8 @@ VERBS: tuple[type[forms.Form], ...] = (
     forms.RunForm,
     forms.Replay,
     forms.Reprocess,
+    forms.Rebuild,
+    forms.Prune,
     forms.Fix,
     forms.Discard,
     forms.Undo,
@@ -31,6 +34,7 @@ VERBS: tuple[type[forms.Form], ...] = (
     forms.Notify,
     looks.Quarantine,
     looks.History,
+    looks.Verify,
 )
 
 
@@ -45,6 +49,9 @@ def verb_job(product: Product, form: type[forms.Form]) -> dg.JobDefinition:
             looks.show(context, product, filled)
         else:
             perform(context, product, form.verb, on_record(product, filled), partial(apply_once, filled))
+            if isinstance(filled, forms.Prune):
+                verbs = ["pipeline", "certify", "blocked", *(each.verb for each in VERBS)]
+                forget_runs(context.instance, [job_name(product, v) for v in verbs], filled.retention(product).days)
             if not caller:
                 with open_ledger(Settings.from_env(product.folder)) as db:
                     answered(db, product.name, filled)

@@ -14,7 +14,9 @@ from medallion_lab.defs.keys import job_name
 from medallion_lab.errors import MedallionError
 from medallion_lab.ledger import open_ledger
 from medallion_lab.observe.quarantine import cells_words, record_cells, set_aside
+from medallion_lab.pipeline.run import Listener
 from medallion_lab.pipeline.session import explained
+from medallion_lab.pipeline.verify import verify
 from medallion_lab.pipeline.worksheet import export, sole_dataset
 from medallion_lab.settings import Settings
 from medallion_lab.warehouse.db import Db
@@ -79,6 +81,19 @@ class History(Look):
         ]
         log.info("\n".join("  ".join(filter(None, line.values())) for line in lines) or "Nothing has happened yet.")
         return {"history": lines}
+
+
+class Verify(Look):
+    """Check Bronze's hashes, the accounts, Gold, and Silver against a rebuild. The run fails on a difference."""
+
+    verb: ClassVar[str] = "verify"
+
+    def tables(self, db: Db, product: Product, log: logging.Logger) -> dict[str, Lines]:
+        found = verify(load_product(product.file), Settings.from_env(product.folder), Listener())
+        if found.differences:
+            raise MedallionError("\n".join(found.paragraphs))
+        log.info("\n".join(found.paragraphs))
+        return {"checked": [{"files": found.files, "records": found.records}]}
 
 
 def show(context: dg.OpExecutionContext, defined: Product, look: Look) -> None:

@@ -42,8 +42,8 @@ def build(run: Run) -> None:
             tables = {table.name: make_table(run, candidate, table, previous) for table in product.gold.values()}
             increments.forget_changes(db, stores)
             # After a rollback, the data may be that of the newest release, which needs no second certification.
-            twins = (r for r in (served, releases.latest_release(db, product.name)) if r and _same(r.tables, tables))
-            twin = next(twins, None)
+            whole = (r for r in (served, releases.latest_release(db, product.name)) if r and not r.pruned)
+            twin = next((release for release in whole if _same(release.tables, tables)), None)
             verdicts = {}
             for table in product.gold.values():
                 facts = tables[table.name]

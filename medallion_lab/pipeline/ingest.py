@@ -18,6 +18,10 @@ from medallion_lab.sources.files import is_watched
 from medallion_lab.warehouse import deliveries
 
 
+def intake_lock(product: str) -> str:
+    return f"intake:{product}"
+
+
 def ingest(run: Run, datasets: Collection[str], quiet_for: float, *, refining: bool) -> SourceError | None:
     """Try every source, whatever the others do, and give the failure of those that stopped.
 
@@ -40,7 +44,7 @@ def ingest(run: Run, datasets: Collection[str], quiet_for: float, *, refining: b
 
 def _intake(caller: Run, datasets: Collection[str], quiet_for: float, pace: Pace) -> list[SourceError]:
     try:
-        with open_ledger(caller.settings) as db, db.lock(f"intake:{caller.product.name}", stop=pace.stopped):
+        with open_ledger(caller.settings) as db, db.lock(intake_lock(caller.product.name), stop=pace.stopped):
             run = replace(caller, db=db)
             run.archive.sweep()
             chosen = [dataset for dataset in run.product.datasets.values() if dataset.name in datasets]

@@ -50,7 +50,7 @@ def _send(run: Run, name: str, move: Row, secrets: Secrets) -> None:
         from medallion_lab.subscribers.webhook import post
 
         post(fill(spec.webhook), {key: fill(value) for key, value in spec.headers.items()}, _message(run, move))
-    elif spec.parquet:
+    elif spec.parquet and not move.pruned:  # A rebuild gives up a version that it cannot restore.
         from medallion_lab.subscribers.parquet import export
 
         tables = {name: {"rows": facts["rows"], "digest": facts["digest"]} for name, facts in move.tables.items()}

@@ -64,6 +64,9 @@ def _recall_behind_ties(store: Store, ids: Sequence[int]) -> None:
 
 
 def _reload(run: Run, change: Change, standing: Standing, delivery: Delivery) -> None:
+    if delivery.pruned:
+        change.bury(delivery.id)
+        return
     dataset = change.dataset
     records = read_delivery(run, dataset, delivery)
     if set(records.missing) & set(dataset.key):

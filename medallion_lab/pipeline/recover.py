@@ -17,19 +17,26 @@ from medallion_lab.wording import listed, unknown
 def withdraw(run: Run, dataset: Dataset, file: str, signature: Signature) -> None:
     """Retire the last delivery under a name. The file may stay where it is: it is not new."""
     db, product = run.db, run.product
-    by_name = {d.file: d for d in deliveries.of_dataset(db, product.name, dataset.name) if not d.withdrawn}
+    history = [d for d in deliveries.of_dataset(db, product.name, dataset.name) if not d.withdrawn]
+    by_name = {delivery.file: delivery for delivery in history}
     typed = PurePath(file)
     exact = [name for name in by_name if typed in (PurePath(name), product.folder / name)]
     names = exact or [name for name in by_name if PurePath(name).parts[-len(typed.parts) :] == typed.parts]
     if len(names) != 1:
         raise UsageError(f"{file} could be any of {listed(names)}" if names else unknown("delivery", file, by_name))
     delivery = by_name[names[0]]
+    if delivery.pruned:
+        raise UsageError(f"{delivery.file} has been pruned, so it is in Silver no more.")
     with db.transaction():
         details = {"file": delivery.file, "delivery": delivery.id}
         decision = _record(
             run, "withdraw", signature, f"withdrew {delivery.file}", details, dataset.name, delivery.partition
         )
         deliveries.withdraw(db, delivery.id, decision)
+        earlier = [d for d in history if d.file == delivery.file and d.id < delivery.id]
+        if earlier and earlier[-1].pruned:
+            words = f"The {delivery.file} before it has been pruned, so none takes its place"
+            run.note("decision", words, level="warning", dataset=dataset.name)
         if delivery.loaded:
             registry.bump(db, product.name, dataset.name)
 

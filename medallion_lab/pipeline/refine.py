@@ -1,8 +1,9 @@
 """Silver: do whatever stands between the ledger's deliveries and decisions and the rows that follow from them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from decimal import Decimal
+from functools import partial
 
 from medallion_lab.contract.model import Dataset
 from medallion_lab.pipeline.load import load, unload
@@ -15,7 +16,7 @@ from medallion_lab.pipeline.timetable import awaited
 from medallion_lab.warehouse import decisions, deliveries, partitions, registry
 from medallion_lab.warehouse.db import Db
 
-Step = Callable[[Run, Task], None]
+Step = Callable[..., None]
 
 
 def refine(run: Run, replays: Collection[tuple[str, str]] = ()) -> None:
@@ -43,8 +44,30 @@ def standing_of(db: Db, product: str, dataset: Dataset) -> Standing:
     return Standing(dataset, deliveries.of_dataset(db, product, dataset.name))
 
 
+def unsettled(db: Db, product: str, dataset: Dataset) -> str | None:
+    """Why a dataset's Silver need not be what its contract, deliveries and decisions give, if it need not."""
+    if next(_steps(db, product, dataset, ()), None):
+        return "a delivery, a decision or a changed contract awaits the next run"
+    standing = standing_of(db, product, dataset)
+    for out in (partition for partition in partitions.kept_out(db, product) if partition.dataset == dataset.name):
+        if any(delivery.loaded == "live" for delivery in standing.related(out.partition)):
+            return f"{out.partition} is {out.status}, and keeps earlier rows meanwhile"
+    return None
+
+
 def _refine_dataset(run: Run, dataset: Dataset, asked: Collection[tuple[str, str]], until: str | None = None) -> int:
-    db, product = run.db, run.product.name
+    taken = 0
+    for step in _steps(run.db, run.product.name, dataset, asked, until):
+        with run.writing():
+            step(run)
+        taken += 1
+    return taken
+
+
+def _steps(
+    db: Db, product: str, dataset: Dataset, asked: Collection[tuple[str, str]], until: str | None = None
+) -> Iterator[Callable[[Run], None]]:
+    """Take each before asking for the next."""
     standing = standing_of(db, product, dataset)
     decided = decisions.of_dataset(db, product, dataset.name)
     patched = decisions.last_by_delivery(db, product, dataset.name)
@@ -52,17 +75,14 @@ def _refine_dataset(run: Run, dataset: Dataset, asked: Collection[tuple[str, str
     revisions = registry.revisions(db, product)
     states = deliveries.states_by_source(db, product, dataset.name)
     earlier: dict[str, list[Decimal]] = defaultdict(list)
-    steps = 0
     for name in sorted({*standing.live, *stored, *(d.partition for d in standing.history if d.loaded == "live")}):
         if until and name > until:
-            return steps
+            return
         partition = stored.get(name)
         owing = [source.name for source in awaited(dataset, name, standing.history, states)]
         task = Task(dataset, name, standing, partition, decided, patched, earlier, revisions, owing)
         if step := _next_step(task, replay_asked=(dataset.name, name) in asked):
-            with run.writing():
-                step(run, task)
-            steps += 1
+            yield partial(step, task=task)
             partition = partitions.find(db, product, dataset.name, name)
             revisions = registry.revisions(db, product)
             if standing.snapshots:
@@ -72,10 +92,7 @@ def _refine_dataset(run: Run, dataset: Dataset, asked: Collection[tuple[str, str
             for rule, value in partition.measures.items():
                 earlier[rule] += [] if value is None else [Decimal(value)]
     for delivery in outdated_past(dataset, standing, decided):
-        with run.writing():
-            restore_past(run, dataset, standing, delivery, decided)
-        steps += 1
-    return steps
+        yield partial(restore_past, dataset=dataset, standing=standing, delivery=delivery, decided=decided)
 
 
 def _next_step(task: Task, *, replay_asked: bool) -> Step | None:

@@ -8,6 +8,10 @@ from medallion_lab.warehouse.deliveries import Delivery
 
 
 def current(history: Iterable[Delivery]) -> list[Delivery]:
+    return [delivery for delivery in _last_by_name(history) if not delivery.pruned]
+
+
+def _last_by_name(history: Iterable[Delivery]) -> list[Delivery]:
     """Under each name, the last delivery that was not withdrawn; but a copy stands for nothing."""
     last = {(delivery.source, delivery.file): delivery for delivery in history if not delivery.withdrawn}
     return sorted((delivery for delivery in last.values() if not delivery.is_copy), key=lambda delivery: delivery.id)
@@ -21,7 +25,7 @@ class Standing:
         self.current = current(known)
         # A snapshot replaces its predecessor, and those of earlier dates, only once it has passed the gate.
         passed = [d for d in known if d.source in self.snapshots and (d.admitted or d.is_copy)]
-        in_force = {delivery.id: delivery for delivery in current(passed)}
+        in_force = {delivery.id: delivery for delivery in _last_by_name(passed)}
         self.newest: dict[str, str] = defaultdict(str)
         """The partition of each source's snapshot in force."""
         for delivery in in_force.values():
@@ -33,7 +37,7 @@ class Standing:
         # A redelivery corrects a dated file, whereas each undated one was the truth in its time.
         kept = [delivery for delivery in passed if dataset.key and delivery.admitted and not delivery.withdrawn]
         self.corrected = [d.id for d in kept if dataset.sources[d.source].dated and d.id not in in_force]
-        self.remembered = {delivery.id for delivery in kept}.difference(self.corrected)
+        self.remembered = {d.id for d in kept if not d.pruned or d.has_tombstones}.difference(self.corrected)
         """The snapshots whose rows stay when a later one replaces them: deleted keys still have children."""
 
     @property

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TypeVar
@@ -12,6 +12,8 @@ from medallion_lab.errors import MedallionError
 from medallion_lab.sources.failures import SourceError
 
 Reader = TypeVar("Reader")
+SOUND: set[tuple[Path, int]] = set()
+"""The files that this process has hashed, and when each had last changed."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,19 @@ def write_hashed(chunks: Iterable[bytes], file: IO[bytes]) -> Archived:
     return Archived(digest.hexdigest(), file.tell())
 
 
+def check_hash(path: Path, sha256: str, file: str, place: str) -> None:
+    with path.open("rb") as content:
+        if hashlib.file_digest(content, "sha256").hexdigest() != sha256:
+            raise MedallionError(
+                f"Bronze's copy of {file} is damaged, and was not read: {place} does not have the hash in its name.\n"
+                "Restore it from a backup."
+            )
+
+
+def _identity(path: Path) -> tuple[Path, int]:
+    return path, path.stat().st_ctime_ns
+
+
 class Archive:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -44,6 +59,7 @@ class Archive:
             draft.chmod(0o400)
             draft.replace(self.folder / archived.sha256)
             self._sync_folder()
+            SOUND.add(_identity(self.folder / archived.sha256))
         except OSError as error:
             raise SourceError("capacity", f"cannot write to Bronze in {self.folder}: {error.strerror}") from error
         finally:
@@ -53,6 +69,11 @@ class Archive:
 
     def read(self, sha256: str, file: str, reader: Callable[[Path], Reader]) -> Reader:
         """Keep what `reader` makes for as long as it, or an iterator of its own, needs the path."""
+        self.check(sha256, file)
+        return reader(self.folder / sha256)
+
+    def check(self, sha256: str, file: str) -> None:
+        """Raises `MedallionError` unless the bytes are those that arrived."""
         path = self.folder / sha256
         if not path.is_file():
             raise MedallionError(
@@ -60,7 +81,16 @@ class Archive:
                 "Restore it from a backup, or set MEDALLION_HOME or MEDALLION_BRONZE_URL "
                 "to what this database was used with."
             )
-        return reader(path)
+        if (identity := _identity(path)) not in SOUND:
+            check_hash(path, sha256, file, str(path))
+            SOUND.add(identity)
+
+    def remove(self, hashes: Collection[str]) -> set[str]:
+        """Give those that were still there."""
+        present = {path.name for path in self.folder.glob("*")}.intersection(hashes)
+        for sha256 in present:
+            (self.folder / sha256).unlink()
+        return present
 
     def sweep(self) -> None:
         """Remove what a killed intake left half-written. Only the holder of the intake's lock may."""

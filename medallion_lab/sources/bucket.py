@@ -1,19 +1,19 @@
 """Bronze in S3-compatible storage, laid out as it is in a home."""
 
-import hashlib
 import os
 import re
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from medallion_lab.errors import MedallionError, UsageError
+from medallion_lab.scratch import scratch_folder
 from medallion_lab.sources import filesystems
-from medallion_lab.sources.archive import Archive, Archived, Reader, write_hashed
-from medallion_lab.sources.copies import Copy, scratch_folder
+from medallion_lab.sources.archive import Archive, Archived, Reader, check_hash, write_hashed
+from medallion_lab.sources.copies import Copy
 from medallion_lab.sources.failures import SourceError
 from medallion_lab.sources.secrets import Secrets
 
@@ -71,6 +71,18 @@ class BucketArchive(Archive):
         weakref.finalize(opened, lambda _: None, copy)
         return opened
 
+    def check(self, sha256: str, file: str) -> None:
+        self._fetch(sha256, file)
+
+    def remove(self, hashes: Collection[str]) -> set[str]:
+        try:
+            present = {name.rpartition("/")[2] for name in self._fs.find(self.url)}.intersection(hashes)
+            for sha256 in present:
+                self._fs.rm_file(f"{self.url}/{sha256}")
+        except Exception as error:
+            raise MedallionError(f"Cannot prune Bronze in {self.url}: {self._in_words(error)}") from None
+        return present | super().remove(hashes)
+
     def _fetch(self, sha256: str, file: str) -> Copy:
         copy, place = Copy(self._copies_folder), f"{self.url}/{sha256}"
         try:
@@ -83,7 +95,7 @@ class BucketArchive(Archive):
             raise MedallionError(
                 f"Cannot read {file} from Bronze in {self.url}: {words}\nOnce the cause is mended:  medallion run"
             ) from ConnectionError(words)
-        _verify(copy.path, sha256, file, place)
+        check_hash(copy.path, sha256, file, place)
         return copy
 
     def _download(self, sha256: str, file: str, target: Path) -> None:
@@ -99,7 +111,7 @@ class BucketArchive(Archive):
                     f"If it arrived before MEDALLION_BRONZE_URL was set, copy bronze/{self.folder.name}/ "
                     f"from the home that took it to {self.url}/. Otherwise restore it from a backup."
                 ) from None
-            _verify(earlier, sha256, file, str(earlier))
+            check_hash(earlier, sha256, file, str(earlier))
             self._fs.put_file(str(earlier), place)
             self._fs.get_file(place, str(target))
 
@@ -116,12 +128,3 @@ class BucketArchive(Archive):
 
     def _in_words(self, error: Exception) -> str:
         return self._secrets.scrub(filesystems.in_words(error))
-
-
-def _verify(path: Path, sha256: str, file: str, place: str) -> None:
-    with path.open("rb") as content:
-        if hashlib.file_digest(content, "sha256").hexdigest() != sha256:
-            raise MedallionError(
-                f"Bronze's copy of {file} is damaged, and was not read: {place} does not have the hash in its name.\n"
-                "Restore it from a backup."
-            )

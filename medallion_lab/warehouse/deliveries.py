@@ -25,6 +25,8 @@ class Delivery:
     stamp: str | None
     reading: dict[str, Any]
     measures: dict[str, str]
+    pruned: bool = False
+    has_tombstones: bool = False
 
     @property
     def position(self) -> tuple[str, int]:

@@ -144,6 +144,11 @@ class Change:
         self._delete("compact", past=list(past), dispensable=dispensable, **parts)
         self._touch(_rows_of(past))
 
+    def bury(self, pruned: int) -> None:
+        """Bring in the tombstones of a pruned snapshot."""
+        self._tally([(pruned, "deleted", self.store.add_tombstones([pruned]))])
+        self._touch(_rows_of([pruned]))
+
     def settle(self, parents: Sequence["Change"] = ()) -> None:
         """`parents` are the changes, already settled, to datasets that this one refers to."""
         inflow = self._inflow

@@ -7,6 +7,7 @@ import psycopg2.errors
 from medallion_lab.contract.model import Dataset, Product, fingerprint
 from medallion_lab.warehouse import partitions
 from medallion_lab.warehouse.db import Db, Name, Sql, compose, joined, statements, verbatim
+from medallion_lab.warehouse.deliveries import of_dataset
 from medallion_lab.warehouse.views import Columns, columns_of, define_view
 
 SQL = statements("store")
@@ -48,7 +49,9 @@ class Store:
         self._expire_if_changed()
         wanted = [(name, column.type.sql) for name, column in self.dataset.columns.items()]
         present = [column for column in columns_of(self.db, self.table) if not column[0].startswith("_")]
-        if not present:
+        if not present:  # A ledger that was restored without its stores knows of rows that are not here.
+            self.recount([d.id for d in of_dataset(self.db, self.product.name, self.dataset.name)])
+            partitions.expire(self.db, self.product.name, [self.dataset.name], None)
             self.db.execute(SQL["first_indexes"], table=self.table, brin=Name(f"{self.name}_delivery"))
             self.db.execute(statements("increments")["watch"], table=self.table)
         obsolete = [name for name, type_ in present if (name, type_) not in wanted]
@@ -75,6 +78,13 @@ class Store:
         """For incremental Gold. Triggers note updates and deletes, but one on inserts would slow every load."""
         statement = statements("increments")["note_rows" if only else "note_deliveries"]
         self.db.execute(statement, store=self.name, table=self.table, deliveries=list(deliveries), which=only)
+
+    def add_tombstones(self, deliveries: Sequence[int]) -> int:
+        return self.db.execute(SQL["add_tombstones"], table=self.table, deliveries=list(deliveries))
+
+    def recount(self, deliveries: Sequence[int]) -> None:
+        """Set these deliveries' tallies from their rows."""
+        self.db.execute(SQL["recount"], table=self.table, deliveries=list(deliveries))
 
     def is_empty(self) -> bool:
         return not self.db.value(SQL["has_rows"], product=self.product.name, dataset=self.dataset.name)

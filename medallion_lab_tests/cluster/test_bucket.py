@@ -5,9 +5,10 @@ import pytest
 
 from medallion_lab.defs import forms
 from medallion_lab.errors import MedallionError, UsageError
+from medallion_lab.scratch import scratch_folder
 from medallion_lab.sources import bucket as bucket_module
-from medallion_lab.sources.copies import scratch_folder
 from medallion_lab.stack.ports import LOOPBACK, free_port
+from medallion_lab_tests.upkeep.helpers import prune, verify
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
@@ -32,13 +33,13 @@ def test_a_backfill_keeps_one_local_copy_at_a_time(shop, bucket, monkeypatch):
     shop.define(orders={"block_above": "60%"})
     for day, lines in enumerate([["A,@,1"], ["B,@,x"], ["C,@,1", "D,@,x"], ["E,@,1", "E,@,2", "F,@,1", "G,@,1"]] * 2):
         shop.deliver(day + 1, *lines)
-    present, verify = [], bucket_module._verify
+    present, check = [], bucket_module.check_hash
 
     def counting(path, *rest):
         present.append(len(list(path.parent.glob("[!.]*"))))
-        verify(path, *rest)
+        check(path, *rest)
 
-    monkeypatch.setattr(bucket_module, "_verify", counting)
+    monkeypatch.setattr(bucket_module, "check_hash", counting)
     assert shop.run() == 3
     assert len(present) >= 8
     assert set(present) == {1}
@@ -97,3 +98,14 @@ def test_a_wrong_address_is_refused_and_not_quoted(url):
 def test_a_login_must_be_given():
     with pytest.raises(UsageError, match="needs AWS_ACCESS_KEY_ID"):
         bucket_module.checked_address("s3://bucket/prefix")
+
+
+def test_a_bucket_is_pruned_and_verified_as_a_folder_is(shop, bucket, store):
+    for amount in (1, 2, 3):
+        shop.deliver(1, f"A1,@,{amount}")
+        shop.run()
+    prune(shop)
+    first, _ = store.find(bucket)
+    assert verify(shop).differences == []
+    store.pipe_file(first, b"other bytes")
+    assert ["is damaged" in words for words in verify(shop).differences] == [True]

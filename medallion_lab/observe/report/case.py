@@ -68,6 +68,8 @@ def choose(db: Db, product: str, version: int | None, candidate: int | None) -> 
 
 def gather(db: Db, candidate: Row) -> Case:
     product = candidate.product
+    if "verdicts" not in candidate.evidence:
+        raise UsageError(f"The evidence for that release of {product} has been pruned.{LOOK}")
     base = releases.candidate(db, product, candidate.base_id)
     since, until = base and evidence.settled_at(db, base.id), evidence.settled_at(db, candidate.id)
     secret_from = evidence.last_made_sensitive(db, product)

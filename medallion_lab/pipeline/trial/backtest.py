@@ -92,7 +92,8 @@ def _on_dataset(rehearsal: Rehearsal) -> Iterator[Backtest]:
 def _snapshots(rehearsal: Rehearsal) -> Iterator[tuple[str, Mapping[str, Decimal | str | None]]]:
     """Each state that the dataset's whole content has been in, measured from Bronze."""
     passed = sorted(
-        (d for d in rehearsal.deliveries.values() if d.admitted and not d.withdrawn), key=lambda d: d.position
+        (d for d in rehearsal.deliveries.values() if d.admitted and not d.withdrawn and not d.pruned),
+        key=lambda d: d.position,
     )
     runs = {id_: intake.run_id for id_, intake in rehearsal.past.intakes.items()}
     dated = any(source.dated for source in rehearsal.dataset.sources.values())

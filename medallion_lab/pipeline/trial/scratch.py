@@ -1,12 +1,10 @@
 """Gold's SQL is PostgreSQL's, so a trial builds it there: in a schema of its own, in a transaction never committed."""
 
 import re
-import tempfile
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from pathlib import Path
 
 import pyarrow as pa
 
@@ -22,7 +20,6 @@ from medallion_lab.pipeline.run import Run
 from medallion_lab.pipeline.trial.history import SQL
 from medallion_lab.pipeline.trial.rehearsal import Rehearsal
 from medallion_lab.pipeline.trial.session import Trial
-from medallion_lab.settings import Settings
 from medallion_lab.stack import postgres
 from medallion_lab.warehouse import gold
 from medallion_lab.warehouse.db import Db, Name, compose, connect, joined, verbatim
@@ -52,7 +49,7 @@ def gold_slices(trial: Trial, rehearsals: Mapping[str, Rehearsal], tables: Seque
     silver = schema_name(alias.name, "silver")
     real_silver = re.compile(rf'\b{schema_name(product.name, "silver")}(?="?\s*\.)', re.IGNORECASE)
     with ExitStack() as stack, suppress(_RollBackError):
-        db = stack.enter_context(connect(trial.url or _throw_away_server(trial, stack)))
+        db = stack.enter_context(connect(trial.url or stack.enter_context(postgres.throw_away())))
         run = Run("check", alias, trial.settings, db, trial.listener, stack)
         with db.transaction():
             for name in rehearsals.keys() & {read for table in built for read in table.reads}:
@@ -65,13 +62,6 @@ def gold_slices(trial: Trial, rehearsals: Mapping[str, Rehearsal], tables: Seque
                 found += _measure(run, table) if table in tables else []
             raise _RollBackError
     return found
-
-
-def _throw_away_server(trial: Trial, stack: ExitStack) -> str:
-    trial.listener.progress("Starting a throw-away PostgreSQL")
-    home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="medallion-")))
-    stack.callback(postgres.stop, home)
-    return postgres.database_url(Settings(home))
 
 
 def _copy(db: Db, schema: str, store: ShadowStore) -> None:

@@ -7,11 +7,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from medallion_lab.errors import MedallionError
+from medallion_lab.scratch import scratch_folder
 from medallion_lab.settings import Settings
 from medallion_lab.stack import locks
 from medallion_lab.stack.postgres.cluster import Cluster
 
-__all__ = ["database_url", "is_running", "stop"]
+__all__ = ["database_url", "is_running", "stop", "throw_away"]
 
 
 def database_url(settings: Settings) -> str:
@@ -47,6 +48,16 @@ def stop(home: Path) -> bool:
                 os.kill(postmaster.pid, signal.SIGINT)
             cluster.wait_until(lambda: not cluster.in_use())
             return True
+
+
+@contextmanager
+def throw_away() -> Iterator[str]:
+    """The URL of a server that lasts as long as the block."""
+    with scratch_folder() as home:
+        try:
+            yield database_url(Settings(home))
+        finally:
+            stop(home)
 
 
 @contextmanager

@@ -58,7 +58,7 @@ create table medallion.runs (
     product text not null,
     verb text not null,
     moves_data boolean not null
-        generated always as (verb not in ('fix', 'discard', 'undo', 'rollback', 'notify')) stored,
+        generated always as (verb not in ('fix', 'discard', 'undo', 'rollback', 'notify', 'prune')) stored,
     parameters jsonb not null,
     contract text not null,
     code_version text not null,

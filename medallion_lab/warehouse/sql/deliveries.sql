@@ -1,6 +1,7 @@
 -- name: select
 select id, source, file, partition, sha256, signature, is_copy, withdrawn_by is not null as withdrawn,
-       admitted, loaded, stamp, reading, measures
+       admitted, loaded, stamp, reading, measures, pruned,
+       pruned and exists (select from medallion.tombstones where delivery_id = id) as has_tombstones
 from medallion.deliveries
 
 -- name: add

@@ -16,9 +16,12 @@ where product = {product} and moves_data and status <> 'refused'
 order by finished_at desc nulls first limit 1
 
 -- name: runs
-select case when status <> 'running' then status when not medallion.is_alive(backend, started_at) then 'crashed' end
-           as status, count(*) as runs
-from medallion.runs where product = {product} group by 1
+select status, sum(runs)::bigint as runs from (
+    select case when status <> 'running' then status when not medallion.is_alive(backend, started_at) then 'crashed' end, 1
+    from medallion.runs where product = {product}
+    union all
+    select status, runs from medallion.pruned_runs where product = {product}
+) ended (status, runs) group by 1
 
 -- name: incidents
 select i.*, r.kind as rule_kind from medallion.incidents i

@@ -38,3 +38,14 @@ where (schemaname, tablename) = ({schema}, {name}) and starts_with(indexname, {p
 
 -- name: estimate
 select reltuples from pg_class where oid = {table}::regclass
+
+-- name: add_tombstones
+insert into {table}
+select r.* from medallion.tombstones t cross join medallion.try_row(null::{table}, t.cells || jsonb_build_object(
+    '_delivery', t.delivery_id, '_line', t.line, '_verdict', 'deleted', '_state', 'deleted', '_listed', false)) r
+where t.delivery_id = any ({deliveries}) and r._line is not null
+
+-- name: recount
+delete from medallion.tallies where delivery_id = any ({deliveries});
+insert into medallion.tallies
+select _delivery, _state, count(*) from {table} where _delivery = any ({deliveries}) group by 1, 2

@@ -15,7 +15,7 @@ cross join lateral (
 where s.product = {product} and m.moves > 0 order by s.name
 
 -- name: move
-select m.*, c.version, c.tables, p.version as previous_version, p.tables as previous_tables
+select m.*, c.version, c.tables, c.pruned, p.version as previous_version, p.tables as previous_tables
 from medallion.moves m
 join medallion.candidates c on c.id = m.candidate_id
 left join medallion.candidates p on p.id = m.previous_id
