@@ -1,4 +1,5 @@
 import os
+import signal
 import uuid
 from contextlib import closing
 
@@ -16,6 +17,7 @@ def pytest_configure():
         if name.startswith(("MEDALLION_", "PG", "AWS_")) or name == "DAGSTER_HOME":
             del os.environ[name]
     os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # As the command does: Dagster copies it to SIGTERM.
 
 
 def administer(url, *statements):

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 
 import click
@@ -33,6 +34,8 @@ for module in (lab, starting, acting, looking, evidence, upkeep, serving):
 def main() -> None:
     # Importing Dagster makes a million objects that never die; the collector would walk them again and again.
     gc.set_threshold(200_000, 50, 100)
+    # A script's background job starts with SIGINT ignored, and Dagster would then ignore SIGTERM too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         code = medallion.main(prog_name="medallion", standalone_mode=False)
     except click.ClickException as error:

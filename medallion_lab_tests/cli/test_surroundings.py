@@ -1,6 +1,7 @@
 import getpass
 import json
 import os
+import signal
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ from click.testing import CliRunner
 from medallion_lab.cli import medallion
 from medallion_lab.errors import MedallionError, UsageError
 from medallion_lab.warehouse.db import connect
+from medallion_lab_tests.running import eventually
 from medallion_lab_tests.shop import Shop
 
 
@@ -66,3 +68,14 @@ def test_another_folder_with_the_same_name_overwrites_nothing(shop, changes):
     with pytest.raises(UsageError, match="already has a product named shop"):
         other.run()
     assert (shop.total, shop.value("select outline ->> 'owner' from medallion.products")) == (1, "sales-data")
+
+
+def test_a_scripts_background_run_ends_cleanly_when_it_is_told_to(shop):
+    shop.define(revenue={"sql": "select day, amount as revenue from orders, pg_sleep(2)"})
+    shop.deliver(1, "A1,@,1")
+    command = ["sh", "-c", 'trap "" INT; exec "$@"', "-", sys.executable, "-m", "medallion_lab.cli", "run"]
+    with subprocess.Popen(command, cwd=shop.folder, env=shop.environment, stderr=subprocess.PIPE, text=True) as run:
+        eventually(lambda: shop.value("select count(*) from pg_stat_activity where wait_event = 'PgSleep'"))
+        run.send_signal(signal.SIGTERM)
+        assert "Interrupted" in run.communicate()[1]
+    assert (run.returncode, shop.version) == (130, None)

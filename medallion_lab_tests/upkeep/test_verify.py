@@ -88,7 +88,8 @@ def test_a_dataset_that_need_not_equal_a_rebuild_is_said_to_be_left_out(shop):
 
 def test_a_query_rule_on_a_table_of_the_users_own_does_not_stop_it(shop):
     shop.sql("create table control as select 10 as total")
-    reconciles = {"name": "reconciles", "query": "select sum(amount) - (select total from public.control) from orders", "max": 0}
+    gap = "select sum(amount) - (select total from public.control) from orders"
+    reconciles = {"name": "reconciles", "query": gap, "max": 0}
     shop.define(orders={"rules": [reconciles]})
     assert (orders(shop, 1, "1,@,10"), orders(shop, 2, "2,@,5")) == (0, 3)
     found = verify(shop)
