@@ -8,6 +8,8 @@ FILE_LINES = 2_000_000_000
 """The ledger keeps a line's number in 32 bits."""
 FILE_COLUMNS = 20_000
 UNPACKED_BYTES = 20 * GB
+SWELLING, SWELLING_FROM = 500, 200 * MB
+"""A compressed file may grow to so many times its size, or to so many bytes if that is more."""
 NESTING = 50
 EMPTY_LINES_ABOVE = 100_000
 

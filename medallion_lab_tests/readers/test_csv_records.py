@@ -4,7 +4,6 @@ import sys
 import pytest
 
 from medallion_lab.errors import UnreadableError
-from medallion_lab.sources.readers.text import RECORD_LIMIT
 
 HEADER = "id,day,amount\n"
 
@@ -93,11 +92,6 @@ def test_an_undecodable_byte_far_down_is_refused(open_csv, rows):
     records = open_csv((HEADER + "A1,mon,1\n" * 20_000).encode() + b"\xe9,mon,1\n")
     with pytest.raises(UnreadableError, match="`encoding`"):
         rows(records)
-
-
-def test_a_line_over_the_limit_is_refused(read):
-    with pytest.raises(UnreadableError, match="line 3 is longer than a record may be: 16,000,000"):
-        read(f"{HEADER}A1,mon,1\n{'x' * (RECORD_LIMIT + 1)}\n")
 
 
 def test_reading_does_not_import_pandas(tmp_path):

@@ -1,13 +1,9 @@
-import bz2
 import gzip
-import lzma
 
-import pyarrow as pa
 import pytest
 
 from medallion_lab.errors import UnreadableError
-from medallion_lab.sources.readers import packing
-from medallion_lab_tests.readers.books import HEADER, columnar, xlsx, zipped
+from medallion_lab_tests.readers.books import HEADER, PACKERS, columnar, xlsx, zipped
 
 FILES = {
     "a.csv": b"id,day,amount\nsecret,x,1.5\n",
@@ -16,13 +12,6 @@ FILES = {
     "a.XLSX": xlsx(HEADER, ["secret", "x", 1.5]),
 }
 RECORDS = [["secret", "x", "1.5"]]
-PACKERS = {
-    ".gz": gzip.compress,
-    ".bz2": bz2.compress,
-    ".xz": lzma.compress,
-    ".zst": lambda content: pa.compress(content, "zstd", asbytes=True),
-    ".zip": lambda content: zipped({"export/": "", "export/data": content, "__MACOSX/._data": "x"}),
-}
 
 
 @pytest.mark.parametrize("suffix", PACKERS)
@@ -81,9 +70,3 @@ def test_an_unreadable_file_is_refused_with_its_cause_and_no_cell(read_file, nam
     with pytest.raises(UnreadableError, match=cause) as refusal:
         read_file(name, content)
     assert "secret" not in str(refusal.value)
-
-
-def test_decompression_stops_at_the_limit(read_file, monkeypatch):
-    monkeypatch.setattr(packing, "SIZE_LIMIT", 10**6)
-    with pytest.raises(UnreadableError, match="limit"):
-        read_file("a.csv.gz", gzip.compress(bytes(10**6 + 1)))

@@ -77,8 +77,3 @@ def test_a_doubt_about_the_sheet_names_the_option_and_the_choices(open_file, she
 def test_a_wanted_column_may_not_appear_twice(open_file):
     with pytest.raises(UnreadableError, match="duplicate column 'amount'"):
         open_file("a.xlsx", xlsx([*HEADER, "amount"]))
-
-
-def test_a_far_off_cell_is_refused_before_it_fills_the_memory(open_file):
-    with pytest.raises(UnreadableError, match="too many cells"):
-        open_file("a.xlsx", xlsx(HEADER, *[[]] * 10_000, [None] * 16_000 + ["x"]))

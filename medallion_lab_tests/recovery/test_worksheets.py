@@ -130,7 +130,7 @@ def test_a_doubtful_worksheet_is_refused_whole(shop, command):
 
     save(shop.folder / "latin.csv", [good | {"order_id": "é"}], "cp1252")
     shop.write("text.xlsx", "no workbook")
-    for file, words in [("latin.csv", "in UTF-8"), ("text.xlsx", "cannot be read"), ("none.csv", "No such file")]:
+    for file, words in [("latin.csv", "in UTF-8"), ("text.xlsx", "no workbook"), ("none.csv", "No such file")]:
         with pytest.raises(UsageError, match=words):
             fix_from(shop, file)
 

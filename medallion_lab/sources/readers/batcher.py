@@ -36,12 +36,12 @@ class Batcher:
 
     def _mixed(self, lines: Lines, *, last: bool) -> Generator[pa.Table, None, int]:
         """Return the number of lines read: a record whose quotes are still open waits for the next chunk."""
-        done, waiting = 0, False
+        done, waiting, filled = 0, False, lines.filled()
         while done < lines.count and not waiting:
             start, window = done, lines.array.slice(done, self._window)
             picked = self._bulk.pick(window)
             odd: dict[int, Record] = {}
-            for index in np.flatnonzero(~picked).tolist():
+            for index in np.flatnonzero(~picked & filled[start : start + len(window)]).tolist():
                 if start + index < done:
                     continue
                 record = self._shape.read(lines.texts(start + index))

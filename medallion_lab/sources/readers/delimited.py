@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from medallion_lab.contract.limits import FILE_COLUMNS
 from medallion_lab.errors import UnreadableError
 from medallion_lab.sources.readers.batcher import Batcher
 from medallion_lab.sources.readers.cells import VISIBLE_NUL, trim
@@ -13,6 +14,7 @@ from medallion_lab.sources.readers.dialect import Dialect
 from medallion_lab.sources.readers.headers import Columns, match_columns
 from medallion_lab.sources.readers.heading import find_heading, guess_heading, read_head
 from medallion_lab.sources.readers.records import Layout, Records
+from medallion_lab.sources.readers.refusals import too_many_columns
 from medallion_lab.sources.readers.shape import Shape
 from medallion_lab.sources.readers.text import CHUNK_SIZE, read_lines, wrong_encoding
 
@@ -27,11 +29,13 @@ class DelimitedRecords(Records):
             raise UnreadableError(f"{name} cannot be read: `delimiter` must be one character, and not a quote.")
         self._path, self._name, self._encoding, self._chunk_size = path, name, layout.encoding, chunk_size
 
-        head = read_head(read_lines(path, name, layout.encoding, _HEAD_CHUNK_SIZE))
+        head = read_head(read_lines(path, name, layout.encoding, _HEAD_CHUNK_SIZE), name)
         found = find_heading(head, layout)
         heading = found or guess_heading(head, layout)
         if heading is None:
             self._skip, columns = len(head), Columns({}, [], [])
+        elif len(heading.names) > FILE_COLUMNS:
+            raise too_many_columns(name)
         elif any("\0" in text for text in (heading.names if found else head)):
             # UTF-16 without a byte order mark decodes as UTF-8, with a NUL beside each ASCII character.
             raise wrong_encoding(name, layout.encoding)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from medallion_lab.contract.limits import RECORD_BYTES
 from medallion_lab.sources.readers.cells import SPACES
-from medallion_lab.sources.readers.text import RECORD_LIMIT
 
 
 class Span(NamedTuple):
@@ -38,18 +38,20 @@ class Dialect:
         if not self._open(first):
             return Span([first], None)
 
-        taken, length = [first], len(first)
+        taken, length = [first], len(first.encode())
         for line in lines:
             taken.append(line)
-            length += len(line) + 1
-            if length > RECORD_LIMIT:
+            length += len(line.encode()) + 1
+            if length > RECORD_BYTES:
                 return Span([first], None)
             if '"' not in line.replace('""', ""):
                 continue
             if self._closed('"' + line):
                 return Span(taken, self._unquote("\n".join(taken)))
-            most_fields -= 1
-            if not most_fields or not self._open('"' + line):
+            if not self._open('"' + line):
+                return Span([first], None)
+            most_fields -= len(self._unquote(f'"{line}"')) - 1
+            if most_fields <= 0:
                 return Span([first], None)
         return Span([first], None, cut_short=True)
 

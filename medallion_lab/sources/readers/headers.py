@@ -8,7 +8,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from medallion_lab.errors import UnreadableError
-from medallion_lab.sources.readers.cells import trim
+from medallion_lab.sources.readers.cells import show_nul, trim
+from medallion_lab.wording import listed
+
+_LONGEST_TO_FOLD = 1000
 
 
 @dataclass(frozen=True)
@@ -19,9 +22,13 @@ class Columns:
     extra: list[str]
 
 
-@lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     """Reduce a name to its letters, marks and digits. One that has none, such as `#`, stands for itself."""
+    return _folded(name) if len(name) <= _LONGEST_TO_FOLD else trim(name)
+
+
+@lru_cache(maxsize=4096)
+def _folded(name: str) -> str:
     plain = unicodedata.normalize("NFKC", name).casefold()
     return "".join(char for char in plain if unicodedata.category(char)[0] in "LMN") or trim(plain)
 
@@ -49,7 +56,7 @@ def match_columns(names: Sequence[str], wanted: Mapping[str, str], file: str) ->
     return Columns(
         positions,
         missing=[column for column in wanted if column not in positions],
-        extra=[name for position, name in enumerate(names) if name and position not in taken],
+        extra=[show_nul(name) for position, name in enumerate(names) if name and position not in taken],
     )
 
 
@@ -60,7 +67,7 @@ def _with_symbols(name: str) -> str:
 def _only(found: list[int], names: list[str], header: str, file: str) -> int:
     best = [position for position in found if names[position] == trim(header)] or found
     if len(best) > 1:
-        places = " and ".join(f"{names[position]!r} (column {position + 1})" for position in best)
+        places = listed([f"{names[position]!r} (column {position + 1})" for position in best], separator=" and ")
         raise UnreadableError(
             f"{file} has a duplicate column {header!r}: {places}. "
             "Rename one in the file or, if they are spelt differently, give the exact spelling with `from`."

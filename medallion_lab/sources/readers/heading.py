@@ -6,16 +6,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
+from medallion_lab.contract.limits import EMPTY_LINES_ABOVE, FILE_COLUMNS, RECORD_BYTES
+from medallion_lab.errors import UnreadableError
 from medallion_lab.sources.readers.dialect import Dialect
 from medallion_lab.sources.readers.headers import fold
 from medallion_lab.sources.readers.records import Layout
 from medallion_lab.sources.readers.shape import Shape, is_blank, measure
-from medallion_lab.sources.readers.text import RECORD_LIMIT, Lines
+from medallion_lab.sources.readers.text import Lines
 
 DELIMITERS = ",;\t|"
 HEAD_LINES = 1000
 _GLANCE_ROWS = 20
-_LONGEST_NAME = 1000
+_MOST_WRAPPED_NAMES = 2000
 
 
 @dataclass
@@ -33,7 +35,7 @@ class Heading:
 
     @cached_property
     def folded(self) -> set[str]:
-        return {fold(name) for name in self.names if len(name) <= _LONGEST_NAME} - {""}
+        return set(map(fold, set(self.names))) - {""}
 
     @cached_property
     def fits_rows(self) -> bool:
@@ -53,23 +55,25 @@ class Heading:
         return has_rows and len(earlier.folded) > 1 and self.folded > earlier.folded
 
     def _rows(self) -> Iterator[list[str]]:
-        index = self.end
-        while index < len(self.head):
-            span = self.dialect.scan(islice(self.head, index, None), len(self.names) + 1)
+        index, below = 0, self.head[self.end :]
+        while index < len(below):
+            span = self.dialect.scan(islice(below, index, None), len(self.names) + 1)
             index += len(span.lines)
             if span.fields is not None and not is_blank(span.fields):
-                yield span.fields
+                yield span.fields[: FILE_COLUMNS + 1]
 
 
-def read_head(chunks: Iterable[Lines]) -> list[str]:
+def read_head(chunks: Iterable[Lines], name: str) -> list[str]:
     """Give the lines among which the header is sought; empty lines at the top do not count towards their number."""
     head: list[str] = []
     length = counted = 0
     for line in (line for chunk in chunks for line in chunk.texts()):
-        head.append(line)
-        length += len(line) + 1
-        counted += bool(counted) or not is_blank(re.split(f'["{DELIMITERS}]', line))
-        if counted == HEAD_LINES or length > RECORD_LIMIT:
+        if counted or not is_blank([re.sub(f'["{DELIMITERS}]+', "", line)]):
+            counted, length = counted + 1, length + len(line) + 1
+        elif len(head) == EMPTY_LINES_ABOVE:
+            raise UnreadableError(f"{name} starts with more empty lines than a file may: {EMPTY_LINES_ABOVE:,}.")
+        head.append(line if counted else "")
+        if counted == HEAD_LINES or length > RECORD_BYTES:
             break
     return head
 
@@ -114,8 +118,8 @@ def _readings(head: list[str], delimiter: str | None) -> Iterator[list[Heading]]
             continue
         readings = []
         for dialect in dialects:
-            span = dialect.scan(islice(head, start, start + HEAD_LINES), HEAD_LINES)
-            names = dialect.fields_or_guess(span)
+            span = dialect.scan(iter(head[start : start + HEAD_LINES]), _MOST_WRAPPED_NAMES)
+            names = dialect.fields_or_guess(span)[: FILE_COLUMNS + 1]  # One too many is enough to refuse it.
             if dialect.delimiter == default or (len(names) > 1 and span.fields is not None):
                 readings.append(Heading(head, start, start + len(span.lines), dialect, names))
         if not any(is_blank(heading.names) for heading in readings):

@@ -8,17 +8,19 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from medallion_lab.contract.limits import FILE_COLUMNS
 from medallion_lab.errors import UnreadableError
 from medallion_lab.sources.readers.arrays import Flags, Integers, booleans, integers, offsets_of, spread, strings
 from medallion_lab.sources.readers.cells import VISIBLE_NUL, show_nul, tidy, trim, with_line_feeds
-from medallion_lab.sources.readers.headers import match_columns
+from medallion_lab.sources.readers.headers import fold, match_columns
 from medallion_lab.sources.readers.json_members import Members, members_of, objects
 from medallion_lab.sources.readers.native import protect
 from medallion_lab.sources.readers.records import Layout, Records
 from medallion_lab.sources.readers.text import CHUNK_SIZE, Lines, read_lines, wrong_encoding
 
 _HEAD_SIZE = 1_000_000
-MOST_EXTRA = 2_000
+# A chunk of very short lines would otherwise swell to a cell for each line and column.
+_WINDOW_CELLS = 4_000_000
 
 
 class JsonRecords(Records):
@@ -32,7 +34,7 @@ class JsonRecords(Records):
         self._path, self._name, self._layout, self._chunk_size = path, name, layout, chunk_size
         self._parser = LineParser(layout)
         self.extra = self._parser.extra
-        for lines in read_lines(path, name, layout.encoding, min(chunk_size, _HEAD_SIZE)):
+        for lines in self._windows(min(chunk_size, _HEAD_SIZE)):
             if lines.first == 1:
                 self._refuse_other_text(lines)
             self._parser.parse(lines)
@@ -41,11 +43,14 @@ class JsonRecords(Records):
         self.missing = list(layout.headers) if self.extra and not self._parser.found else []
 
     def batches(self) -> Iterator[pa.Table]:
-        chunks = read_lines(self._path, self._name, self._layout.encoding, self._chunk_size)
-        yield from (batch for batch in map(self._parser.parse, chunks) if batch.num_rows)
+        yield from (batch for batch in map(self._parser.parse, self._windows(self._chunk_size)) if batch.num_rows)
 
     def split(self, raw: str) -> dict[str, str | None] | None:
         return self._parser.split(raw)
+
+    def _windows(self, size: int) -> Iterator[Lines]:
+        for lines in read_lines(self._path, self._name, self._layout.encoding, size):
+            yield from lines.parts(_WINDOW_CELLS // max(len(self._layout.headers), 10))
 
     def _refuse_other_text(self, lines: Lines) -> None:
         head = list(islice(filter(None, map(trim, lines.texts())), 2))
@@ -68,6 +73,8 @@ class LineParser:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._columns: dict[str, list[str]] = {}
+        self._wanted = set(map(fold, layout.headers.values()))
+        self._others: set[str] = set()
         self.extra: list[str] = []
         self.found = False
 
@@ -84,7 +91,7 @@ class LineParser:
                 sound[at[1:][at[1:] == at[:-1]]] = False
                 cells[column] = self._column(column, *members.cells(chosen), at, lines.count)
         raw = pa.nulls(lines.count, pa.string())
-        if len(odd := np.flatnonzero(~sound)):
+        if len(odd := np.flatnonzero(~sound & lines.filled())):
             texts = strings([show_nul(trim(line.decode())) for line in lines.array.take(integers(odd)).to_pylist()])
             raw = spread(texts, odd, lines.count)
             kept[odd] = np.diff(offsets_of(texts)) > 0
@@ -121,9 +128,11 @@ class LineParser:
         return chosen
 
     def _columns_for(self, name: str) -> list[str]:
-        if name not in self._columns:
-            columns = match_columns([name], self._layout.headers, "")
-            self._columns[name] = list(columns.positions)
-            self.found |= bool(columns.positions)
-            self.extra += columns.extra if len(self.extra) < MOST_EXTRA else []
-        return self._columns[name]
+        if fold(name) in self._wanted and name not in self._columns:
+            self._columns[name] = list(match_columns([name], self._layout.headers, "").positions)
+        columns = self._columns.get(name, [])
+        self.found |= bool(columns)
+        if not columns and name not in self._others and len(self._others) < FILE_COLUMNS:
+            self._others.add(name)
+            self.extra += filter(None, [trim(name)])
+        return columns

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pyarrow import json as arrow_json
 
+from medallion_lab.contract.limits import NESTING
 from medallion_lab.sources.readers.arrays import (
     Flags,
     Integers,
@@ -59,6 +60,11 @@ def objects(lines: pa.Array) -> Flags:
 
 
 def _parses(line: bytes) -> bool:
+    """The depth is limited first: how deep Python can parse varies with its version and its stack."""
+    if line.count(b"[") + line.count(b"{") > NESTING:
+        braces = np.frombuffer(b"".join(_without_escapes(line).split(b'"')[::2]), np.uint8) | 32
+        if np.cumsum((braces == ord("{")).view(np.int8) - (braces == ord("}")).view(np.int8)).max() > NESTING:
+            return False
     try:
         json.loads(line.decode(), parse_int=str)
     except (ValueError, RecursionError):
@@ -91,8 +97,7 @@ class Members:
 
 def members_of(lines: pa.Array) -> Members:
     data = bytes_of(lines)
-    bare = data.replace(b"\\\\", b"__").replace(b'\\"', b"__") if b"\\" in data else data
-    chars = np.frombuffer(bare, np.uint8)
+    chars = np.frombuffer(_without_escapes(data), np.uint8)
     folded = chars | 32  # Brackets become braces.
     marks = (chars == ord(",")) | (chars == ord(":")) | (folded == ord("{")) | (folded == ord("}"))
     places = np.flatnonzero(marks & _outside_quotes(chars))
@@ -113,6 +118,11 @@ def members_of(lines: pa.Array) -> Members:
         pieces,
         values,
     )
+
+
+def _without_escapes(data: bytes) -> bytes:
+    """As long as `data`, but every quote in it starts or ends a string."""
+    return data.replace(b"\\\\", b"__").replace(b'\\"', b"__") if b"\\" in data else data
 
 
 def _outside_quotes(chars: NDArray[np.uint8]) -> Flags:

@@ -1,25 +1,13 @@
-"""What a delivery is, by its name and by its first bytes, and its content if it is compressed."""
+"""What a delivery is, by its name and by its first bytes."""
 
-import bz2
-import gzip
-import lzma
 import re
-import tempfile
 import zipfile
-import zlib
-from collections.abc import Callable, Generator
-from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO
 
-import pyarrow as pa
-
-from medallion_lab.errors import MedallionError, UnreadableError
-
-SIZE_LIMIT = 20 * 10**9
-"""Bytes, once decompressed."""
-_BLOCK = 2**20
+from medallion_lab.errors import UnreadableError
+from medallion_lab.sources.readers.compression import DAMAGE, damaged, decompress
 
 _SUFFIXES = {
     "csv": ".csv .tsv",
@@ -42,13 +30,6 @@ _SIGNATURES = {
     "zip": rb"PK(\x03\x04|\x05\x06)",
 }
 _TITLES = {"csv": "CSV", "excel": "an Excel workbook", "parquet": "Parquet", "jsonl": "JSON Lines"}
-_STREAMS: dict[str, Callable[[Path], AbstractContextManager[Any]]] = {
-    "gzip": gzip.open,
-    "bzip2": bz2.open,
-    "xz": lzma.open,
-    "zstd": lambda path: pa.input_stream(str(path), compression="zstd"),
-}
-DAMAGE = (OSError, EOFError, ValueError, NotImplementedError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
 @dataclass(frozen=True)
@@ -64,14 +45,14 @@ def unpack(path: Path, name: str, format_: str | None) -> Content:
     inner = PurePosixPath(name.partition("?")[0] if "://" in name or not _named(name) else name).name
     named, found, scratch = _named(inner), _kind_of(path), None
     if found == "zip" and not zipfile.is_zipfile(path):
-        raise _damaged(name)
+        raise damaged(name)
     if named and named not in _TITLES:
         _expect(name, named, found)
         inner = PurePosixPath(inner).stem
     if found and found not in _TITLES:
         if named in _TITLES and not format_:
             _expect(name, named, found)
-        scratch, member = _decompress(path, name, found)
+        scratch, member = decompress(path, name, found)
         path = Path(scratch.name)
         named, found = _named(member) or _named(inner), _kind_of(path)
     expected = format_ or (named if named in _TITLES else None) or (found if found in _TITLES else None) or "csv"
@@ -106,53 +87,3 @@ def _expect(name: str, expected: str, found: str | None) -> None:
     if found:
         raise UnreadableError(f"{name} should be {wanted}, but is {real}. {remedy}")
     raise UnreadableError(f"{name} is not {wanted}: it is misnamed, empty or corrupt. {remedy}")
-
-
-def _decompress(path: Path, name: str, kind: str) -> tuple[IO[bytes], str]:
-    """A file is read several times, and damage may show only at its end, so this is done once and first."""
-    member = _only_member(path, name) if kind == "zip" else ""
-    try:
-        scratch = tempfile.NamedTemporaryFile(prefix="medallion-")  # noqa: SIM115
-        with closing(_blocks(path, name, kind, member)) as blocks:
-            for block in blocks:
-                if scratch.tell() + len(block) > SIZE_LIMIT:
-                    scratch.close()
-                    raise UnreadableError(
-                        f"{name} decompresses to more than the limit of {SIZE_LIMIT / 10**9:g} GB. Split it."
-                    )
-                scratch.write(block)
-        scratch.flush()
-    except OSError as error:
-        raise MedallionError(
-            f"Cannot decompress {name} in {tempfile.gettempdir()}: {error.strerror}. Make room, or set TMPDIR."
-        ) from None
-    return scratch, member
-
-
-def _blocks(path: Path, name: str, kind: str, member: str) -> Generator[bytes, None, None]:
-    try:
-        with zipfile.Path(path, member).open("rb") if member else _STREAMS[kind](path) as stream:
-            while block := stream.read(_BLOCK):
-                yield block
-    except DAMAGE:
-        raise _damaged(name) from None
-
-
-def _only_member(path: Path, name: str) -> str:
-    try:
-        with zipfile.ZipFile(path) as package:
-            # The Finder adds hidden files of its own.
-            members = [each for each in package.infolist() if not re.search(r"(^|/)(\.[^/]*)?$", each.filename)]
-    except DAMAGE:
-        raise _damaged(name) from None
-    if len(members) != 1:
-        raise UnreadableError(f"{name} holds {len(members)} files, and a zip archive must hold one. Unpack it.")
-    if members[0].flag_bits & 1:
-        raise UnreadableError(f"{name} is encrypted. Deliver it without a password.")
-    if members[0].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
-        raise UnreadableError(f"{name} uses an unsupported zip method, such as Deflate64. Use Deflate, or gzip.")
-    return members[0].filename
-
-
-def _damaged(name: str) -> UnreadableError:
-    return UnreadableError(f"{name} is corrupt or truncated: it cannot be decompressed. Have it sent again.")

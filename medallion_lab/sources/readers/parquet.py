@@ -11,37 +11,45 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
+from medallion_lab.contract.limits import FILE_COLUMNS, FILE_LINES, NESTING
 from medallion_lab.errors import UnreadableError
 from medallion_lab.sources.readers.arrays import bytes_of, strings, wrapped
 from medallion_lab.sources.readers.headers import match_columns
 from medallion_lab.sources.readers.native import protect
 from medallion_lab.sources.readers.records import Layout, Reading
+from medallion_lab.sources.readers.refusals import too_many_columns, too_many_lines
 from medallion_lab.sources.readers.tabular import TabularRecords
-
-BATCH_BYTES = 16_000_000
-BATCH_ROWS = 65_536
 
 
 class ParquetRecords(TabularRecords):
     def __init__(self, path: Path, name: str, layout: Layout) -> None:
+        from medallion_lab.sources.readers.parquet_sizes import rows_at_a_time  # Slow to import.
+
         self._path, self._name, self._layout = path, name, layout
         with self._opened() as file:
-            names = file.schema_arrow.names
-        columns = match_columns(names, layout.headers, name)
-        self._names = {column: names[position] for column, position in columns.positions.items()}
+            names, self._rows = file.schema_arrow.names, file.metadata.num_rows
+            if len(names) > FILE_COLUMNS:
+                raise too_many_columns(name)
+            if self._rows > FILE_LINES:
+                raise too_many_lines(name)
+            columns = match_columns(names, layout.headers, name)
+            self._names = {column: names[position] for column, position in columns.positions.items()}
+            self._batch_rows = rows_at_a_time(path, name, file, set(self._names.values()))
         self.missing = columns.missing
         self.extra = [name for name in columns.extra if not name.startswith("__index_level_")]
 
     def batches(self) -> Iterator[pa.Table]:
         first = 1
         with self._opened() as file:
-            groups = map(file.metadata.row_group, range(file.num_row_groups))
-            widest = max((group.total_byte_size // max(group.num_rows, 1) for group in groups), default=0)
-            size = max(1, min(BATCH_ROWS, BATCH_BYTES // max(widest, 1)))
-            for batch in file.iter_batches(size, columns=sorted(set(self._names.values())), use_threads=False):
+            for batch in file.iter_batches(
+                self._batch_rows, columns=sorted(set(self._names.values())), use_threads=False
+            ):
+                batch.validate()
                 cells = {column: self._cells(batch[name], column) for column, name in self._names.items()}
-                yield self._batch(np.arange(first, first + len(batch)), cells, np.zeros(len(batch), np.bool_))
+                yield from self._batches(np.arange(first, first + len(batch)), cells, np.zeros(len(batch), np.bool_))
                 first += len(batch)
+        if first - 1 != self._rows:  # Arrow stops at a damaged page's end without a word.
+            raise self._refusal("corrupt or truncated")
 
     @contextmanager
     def _opened(self) -> Iterator["pa.parquet.ParquetFile"]:
@@ -60,8 +68,14 @@ class ParquetRecords(TabularRecords):
         except MemoryError:
             raise
         except (pa.ArrowException, OSError, UnicodeError) as error:
-            cause = "encrypted" if "crypt" in str(error).lower() else "corrupt or truncated"
-            raise UnreadableError(f"{self._name} cannot be read as Parquet: it is {cause}.") from None
+            causes = {"crypt": "encrypted", "too deeply nested": f"nested more than {NESTING} deep"}
+            cause = next(
+                (cause for sign, cause in causes.items() if sign in str(error).lower()), "corrupt or truncated"
+            )
+            raise self._refusal(cause) from None
+
+    def _refusal(self, cause: str) -> UnreadableError:
+        return UnreadableError(f"{self._name} cannot be read as Parquet: it is {cause}.")
 
     def _cells(self, values: pa.Array, column: str) -> pa.Array:
         if types.is_dictionary(values.type):

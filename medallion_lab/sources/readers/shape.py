@@ -43,7 +43,7 @@ class Shape:
                 return Record(len(span.lines), [])
             if self.fits(span.fields) and "\0" not in text:
                 return Record(len(span.lines), span.fields)
-        guess = [show_nul(field) for field in self.dialect.fields_or_guess(span)]
+        guess = [show_nul(field) for field in self.dialect.fields_or_guess(span)[: self.width]]
         return Record(len(span.lines), guess, show_nul(text), span.cut_short)
 
     def _swallows_records(self, span: Span) -> bool:

@@ -8,11 +8,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from medallion_lab.contract.limits import FILE_LINES, RECORD_BYTES
 from medallion_lab.errors import UnreadableError
+from medallion_lab.sources.readers.refusals import too_long, too_many_lines
 
 CHUNK_SIZE = 8_000_000
-RECORD_LIMIT = 16_000_000
-"""Both are in characters."""
+"""In characters."""
 
 
 class Lines:
@@ -28,12 +29,25 @@ class Lines:
         buffers = [None, pa.py_buffer(self._offsets), pa.py_buffer(self.data)]
         return pa.Array.from_buffers(pa.binary(), self.count, buffers)
 
+    def filled(self) -> NDArray[np.bool_]:
+        """Flag the lines that have more than their line feed."""
+        return np.diff(self._offsets) > 1
+
     def texts(self, start: int = 0) -> Iterator[str]:
         """Yield the lines from index `start` on, without their line feeds."""
         begin = self._offsets.item(start)
         while (end := self.data.find(b"\n", begin)) >= 0:
             yield self.data[begin:end].decode()
             begin = end + 1
+
+    def parts(self, count: int) -> Iterator["Lines"]:
+        """Yield these lines, at most `count` at a time."""
+        if self.count <= count:
+            yield self
+            return
+        for start in range(0, self.count, count):
+            begin, end = self._offsets[start], self._offsets[min(start + count, self.count)]
+            yield Lines(self.data[begin:end], self.first + start)
 
     def after(self, count: int) -> "Lines":
         if count >= self.count:
@@ -52,21 +66,26 @@ class Lines:
 
 
 def read_lines(path: Path, name: str, encoding: str, size: int, skip: int = 0) -> Iterator[Lines]:
-    """Yield all but the first `skip` lines, about `size` characters at a time."""
+    """Yield all but the first `skip` lines, about `size` characters at a time.
+
+    Skip only lines that an earlier call gave.
+    """
     try:
         with path.open(encoding=encoding) as file:
-            for number in range(1, skip + 1):
-                _refuse_if_long(file.readline(RECORD_LIMIT + 1), name, number)
+            for _ in range(skip):
+                file.readline()
             first = skip + 1
             while text := file.read(size):
-                text += file.readline(RECORD_LIMIT + 1)
+                text += file.readline(RECORD_BYTES + 1)
                 if first == 1:
                     text = text.removeprefix("\ufeff")
                 if not text.endswith("\n"):
                     text += "\n"
                 lines = Lines(text.encode(), first)
+                _refuse_long_line(lines, name)
                 first += lines.count
-                _refuse_if_long(text[text.rfind("\n", 0, -1) + 1 :], name, first - 1)
+                if first > FILE_LINES + 1:
+                    raise too_many_lines(name)
                 yield lines
     except UnicodeError:
         # The decoder's own error quotes the bytes, which may be sensitive.
@@ -82,6 +101,10 @@ def wrong_encoding(name: str, encoding: str) -> UnreadableError:
     )
 
 
-def _refuse_if_long(line: str, name: str, number: int) -> None:
-    if len(line.removesuffix("\n")) > RECORD_LIMIT:
-        raise UnreadableError(f"{name} line {number:,} is longer than a record may be: {RECORD_LIMIT:,} characters.")
+def _refuse_long_line(lines: Lines, name: str) -> None:
+    start = 0
+    while len(lines.data) - start > RECORD_BYTES:
+        end = lines.data.rfind(b"\n", start, start + RECORD_BYTES + 1)
+        if end < 0:
+            raise too_long(name, lines.first + lines.data.count(b"\n", 0, start))
+        start = end + 1

@@ -1,16 +1,13 @@
 """Excel and OpenDocument workbooks. A record's line is its row's number; the sheet is held in memory."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import ParseError
 
 import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, CellError, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from medallion_lab.errors import UnreadableError
 from medallion_lab.sources.readers.arrays import Flags, matching, strings
@@ -18,39 +15,16 @@ from medallion_lab.sources.readers.cells import tidy, trim
 from medallion_lab.sources.readers.headers import Columns, fold, match_columns
 from medallion_lab.sources.readers.heading import HEAD_LINES
 from medallion_lab.sources.readers.native import protect
-from medallion_lab.sources.readers.packing import DAMAGE
 from medallion_lab.sources.readers.records import Layout
 from medallion_lab.sources.readers.tabular import TabularRecords
 from medallion_lab.sources.readers.workbook_cells import ERROR_TEXT, UNCOMPUTED, Fault, text_of, with_dates
-from medallion_lab.sources.readers.workbook_parts import epoch_of, formulas, unpacked_size
+from medallion_lab.sources.readers.workbook_parts import epoch_of, formulas
+from medallion_lab.sources.readers.workbook_sheets import Grid, Worksheet, open_workbook, too_much_memory
 from medallion_lab.wording import listed
 
-SIZE_LIMIT = 2 * 10**9
-BATCH_ROWS = 65_536
 _GLANCE_ROWS = 20
-
-Grid = list[list[Any]]
-
-
-@contextmanager
-def open_workbook(path: Path, name: str) -> Iterator[CalamineWorkbook]:
-    try:
-        if unpacked_size(path) > SIZE_LIMIT:
-            raise UnreadableError(f"{name} unpacks to more than a workbook may: {SIZE_LIMIT / 10**9:g} GB. Use CSV.")
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            yield book
-    except (CalamineError, ParseError, KeyError, *DAMAGE) as error:
-        if "Cell limit" in str(error):
-            raise UnreadableError(f"{name} has a sheet that spans too many cells. Delete any far-off cell.") from None
-        # An encrypted .xlsx is a container with a stream of this name.
-        if isinstance(error, PasswordError) or "EncryptedPackage".encode("utf-16-le") in path.read_bytes():
-            raise UnreadableError(f"{name} is encrypted. Save it without a password.") from None
-        raise UnreadableError(f"{name} is corrupt or truncated, or no workbook. Save it again as .xlsx.") from None
-
-
-def grid_of(book: CalamineWorkbook, sheet: str) -> Grid:
-    found = book.get_sheet_by_name(sheet, load_merged_cells=False)
-    return found.to_python(skip_empty_area=False, preserve_errors=True)
+_MOST_CHARACTERS = 2**29
+"""In one column: as UTF-8, they must fit one Arrow array."""
 
 
 @dataclass
@@ -70,11 +44,11 @@ class _Table:
 class WorkbookRecords(TabularRecords):
     def __init__(self, path: Path, name: str, layout: Layout) -> None:
         self._name, self._layout = name, layout
-        with open_workbook(path, name) as book:
-            table = _choose(book, name, layout)
-            self._epoch = epoch_of(path)
-            self._faults = [each for each in formulas(path, table.sheet) if each.fault]
-        columns = match_columns(table.names, layout.headers, name)
+        with open_workbook(path, name, layout.sheet) as sheets:
+            table = _choose(sheets, name, layout)
+            columns = match_columns(table.names, layout.headers, name)
+            self._epoch, read = epoch_of(path), set(columns.positions.values())
+            self._faults = [each for each in formulas(path, table.sheet) if each.fault and each.column in read]
         self._top = table.top + 1
         if not any(map(_is_filled, table.grid)):
             columns = Columns({}, [], [])
@@ -85,7 +59,7 @@ class WorkbookRecords(TabularRecords):
         self.missing, self.extra = columns.missing, columns.extra
 
     def batches(self) -> Iterator[pa.Table]:
-        return (self._table.slice(start, BATCH_ROWS) for start in range(0, self._table.num_rows, BATCH_ROWS))
+        return iter(self._all)
 
     def split(self, raw: str) -> dict[str, str | None] | None:
         cells = super().split(raw)
@@ -93,12 +67,11 @@ class WorkbookRecords(TabularRecords):
         return None if faulty else cells
 
     @cached_property
-    def _table(self) -> pa.Table:
+    def _all(self) -> list[pa.Table]:
         grid = self._grid
         for row, column, fault in self._faults:
-            if column in self._positions.values():
-                grid += [[""] * len(grid[0]) for _ in range(row + 1 - len(grid))]
-                grid[row][column] = Fault(fault or "")
+            grid += [[""] * len(grid[0]) for _ in range(row + 1 - len(grid))]
+            grid[row][column] = Fault(fault or "")
         numbers = [number for number in range(self._top, len(grid)) if _is_filled(grid[number])]
         broken, cells = np.zeros(len(numbers), np.bool_), {}
         for name, position in self._positions.items():
@@ -106,12 +79,15 @@ class WorkbookRecords(TabularRecords):
             values = with_dates([_value(grid[number][position]) for number in numbers], reading, self._epoch)
             broken |= np.array([type(value) is Fault for value in values], np.bool_)
             native = np.array([type(value) is not str for value in values], np.bool_)
-            texts = tidy(strings(list(map(text_of, values))))
+            spelt = list(map(text_of, values))
+            if sum(map(len, spelt)) >= _MOST_CHARACTERS:
+                raise too_much_memory(self._name)
+            texts = tidy(strings(spelt))
             if reading.is_number and not reading.decimal:
                 self._refuse_doubt(name, texts, ~native, numbers)
             cells[name] = protect(texts, native, reading, beside_text=not native.all())
         self._grid = []
-        return self._batch(np.array(numbers, np.int64) + 1, cells, broken)
+        return list(self._batches(np.array(numbers, np.int64) + 1, cells, broken))
 
     def _refuse_doubt(self, column: str, texts: pa.Array, is_text: Flags, numbers: list[int]) -> None:
         """The gate takes a point for granted, but a number is often text in a sheet just because it is foreign."""
@@ -123,18 +99,17 @@ class WorkbookRecords(TabularRecords):
             )
 
 
-def _choose(book: CalamineWorkbook, name: str, layout: Layout) -> _Table:
-    sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-    names = [each.name for each in sheets]
+def _choose(sheets: list[Worksheet], name: str, layout: Layout) -> _Table:
     if layout.sheet is not None:
-        alike = [each for each in names if trim(each).casefold() == trim(layout.sheet).casefold()]
+        alike = [each for each in sheets if trim(each.name).casefold() == trim(layout.sheet).casefold()]
         if not alike:
-            raise UnreadableError(f"{name} has no sheet {layout.sheet!r}. Set `sheet` to one of: {listed(names, 12)}.")
-        names = [layout.sheet] if layout.sheet in names else alike
+            names = listed([each.name for each in sheets], 12)
+            raise UnreadableError(f"{name} has no sheet {layout.sheet!r}. Set `sheet` to one of: {names}.")
+        sheets = [each for each in alike if each.name == layout.sheet] or alike
     elif not layout.headers:
-        names = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
+        sheets = [each for each in sheets if each.visible]
     wanted = {fold(header) for header in layout.headers.values()}
-    tables = [_table_in(sheet, grid_of(book, sheet), wanted) for sheet in names]
+    tables = [_table_in(sheet.name, sheet.grid, wanted) for sheet in sheets]
     if not tables:
         raise UnreadableError(f"{name} has no worksheet.")
     tables = [table for table in tables if any(map(_is_filled, table.grid))] or tables[:1]
@@ -159,12 +134,12 @@ def _table_in(sheet: str, grid: Grid, wanted: set[str]) -> _Table:
 
 
 def _names(row: Sequence[Any]) -> list[str]:
-    return [trim(text_of(_value(cell))) for cell in row]
+    return [cell if cell == "" else trim(text_of(_value(cell))) for cell in row]
 
 
 def _value(cell: Any) -> Any:
-    return Fault(cell.value) if type(cell) is CellError else cell
+    return Fault(cell.decode()) if type(cell) is bytes else cell
 
 
 def _is_filled(row: Sequence[Any]) -> bool:
-    return any(type(cell) is not str or trim(cell) for cell in row)
+    return row.count("") < len(row) and any(type(cell) is not str or trim(cell) for cell in row)

@@ -56,6 +56,8 @@ def with_dates(values: Sequence[Value], reading: Reading, epoch: datetime | None
 
 
 def _from_serial(value: Value, epoch: datetime) -> Value:
+    if value == epoch:  # What calamine makes of a NaN in a date's format. It gives a real 0 as a time of day.
+        return Fault("#NUM!")
     if isinstance(value, int | float) and SERIALS[0] <= value < SERIALS[1]:
         moment = epoch + timedelta(milliseconds=round(value * 86_400_000))
         return moment.date() if moment.time() == time() else moment

@@ -26,7 +26,7 @@ class Formula(NamedTuple):
 
 def epoch_of(path: Path) -> datetime | None:
     """The day that serial dates count from."""
-    if _is_binary(path):
+    if is_binary(path):
         mode = re.search(rb"\x22\0\x02\0([\0\x01])\0", path.read_bytes())  # The DATEMODE record.
         return (EPOCH_1900, EPOCH_1904)[mode[1][0]] if mode else None
     with zipfile.ZipFile(path) as package:
@@ -42,7 +42,7 @@ def epoch_of(path: Path) -> datetime | None:
 
 
 def formulas(path: Path, sheet: str) -> Iterator[Formula]:
-    if _is_binary(path):
+    if is_binary(path):
         return
     with zipfile.ZipFile(path) as package:
         if "content.xml" in package.namelist():
@@ -51,14 +51,7 @@ def formulas(path: Path, sheet: str) -> Iterator[Formula]:
             yield from _xlsx_formulas(package, sheet)
 
 
-def unpacked_size(path: Path) -> int:
-    if _is_binary(path):
-        return path.stat().st_size
-    with zipfile.ZipFile(path) as package:
-        return sum(member.file_size for member in package.infolist())
-
-
-def _is_binary(path: Path) -> bool:
+def is_binary(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(2) != b"PK"
 

@@ -1,6 +1,7 @@
 """Worksheets: tables of text that go out to a spreadsheet or a script, and come back edited."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from types import ModuleType
@@ -38,7 +39,7 @@ def read_sheet(path: Path, key: str) -> Sheet:
     sheet: Sheet | None = kind.read(path, key)
     if sheet is None:
         raise UsageError(f"{path.name} has no column {key}. Start from:  medallion quarantine DATASET --export FILE")
-    if twice := [name for name in sheet.header if name and sheet.header.count(name) > 1]:
+    if twice := [name for name, count in Counter(sheet.header).items() if name and count > 1]:
         raise UsageError(f"{path.name} has the column {twice[0]} twice.")
     return sheet
 

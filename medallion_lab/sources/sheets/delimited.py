@@ -8,6 +8,7 @@ from pathlib import Path
 from medallion_lab.errors import UnreadableError, UsageError
 from medallion_lab.sources.readers.delimited import DelimitedRecords
 from medallion_lab.sources.readers.records import Layout
+from medallion_lab.sources.readers.refusals import PastLimitError
 from medallion_lab.sources.sheets.cells import Cell, Sheet, guarded
 
 
@@ -45,5 +46,7 @@ def _rows(path: Path, records: DelimitedRecords) -> Iterator[tuple[int, Sequence
 def _readable(path: Path) -> Iterator[None]:
     try:
         yield
+    except PastLimitError as error:
+        raise UsageError(str(error)) from None
     except UnreadableError:
         raise UsageError(f"{path.name} cannot be read. Save it as CSV in UTF-8, with each column once.") from None

@@ -3,18 +3,17 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import xlsxwriter  # type: ignore[import-untyped]
-from python_calamine import CellError
-
 from medallion_lab.errors import UnreadableError, UsageError
-from medallion_lab.sources.readers.workbook import grid_of, open_workbook
 from medallion_lab.sources.readers.workbook_parts import formulas
+from medallion_lab.sources.readers.workbook_sheets import open_workbook
 from medallion_lab.sources.sheets.cells import ERROR, FORMULA, Cell, Sheet, Unusable
 
 COLUMN_WIDTH = 22
 
 
 def write(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    import xlsxwriter  # type: ignore[import-untyped]  # Slow to import.
+
     with xlsxwriter.Workbook(path, {"constant_memory": True}) as book:
         sheet = book.add_worksheet("quarantine")
         # The text format also keeps what is typed later, such as 07500, as it is typed.
@@ -32,8 +31,8 @@ def write(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]) -> N
 
 def read(path: Path, key: str) -> Sheet | None:
     try:
-        with open_workbook(path, path.name) as book:
-            grids = {name: grid_of(book, name) for name in book.sheet_names}
+        with open_workbook(path, path.name) as sheets:
+            grids = {sheet.name: sheet.grid for sheet in sheets}
             tops = [name for name, grid in grids.items() if any(key in row for row in grid)]
             if not tops:
                 return None
@@ -45,11 +44,11 @@ def read(path: Path, key: str) -> Sheet | None:
             top = next(index for index, row in enumerate(grids[name]) if key in row)
             # A formula's cached result may be stale, so none is taken for an edit.
             computed = {(each.row, each.column) for each in formulas(path, name)}
-    except UnreadableError:
-        raise UsageError(f"{path.name} cannot be read. Save it as an .xlsx workbook without a password.") from None
+    except UnreadableError as error:
+        raise UsageError(str(error)) from None
 
-    def cell(value: Cell | CellError, row: int, column: int) -> Cell:
-        if isinstance(value, CellError):
+    def cell(value: Cell | bytes, row: int, column: int) -> Cell:
+        if isinstance(value, bytes):
             return Unusable(ERROR)
         return Unusable(FORMULA) if (row, column) in computed else value
 
