@@ -1,6 +1,7 @@
 """Temporary files and folders. Each is locked while in use, so what a killed process left can be removed."""
 
 import fcntl
+import io
 import os
 import shutil
 import tempfile
@@ -12,14 +13,27 @@ from typing import IO
 PREFIX = "medallion-scratch-"
 
 
+class _File(io.BufferedRandom):
+    def close(self) -> None:
+        """The name goes first, while the lock still keeps a sweep away."""
+        if not self.closed:
+            Path(self.name).unlink(missing_ok=True)
+        super().close()
+
+    def __del__(self) -> None:
+        with suppress(OSError):
+            self.close()
+
+
 def scratch_file() -> IO[bytes]:
-    """It has a `name`, and goes when it is closed."""
+    """It has a `name`, and goes when it is closed or nothing refers to it."""
     while True:
-        file = tempfile.NamedTemporaryFile(prefix=PREFIX)  # noqa: SIM115
-        if _claim(file.fileno(), file.name):
-            return file
-        with suppress(FileNotFoundError):
-            file.close()
+        descriptor, path = tempfile.mkstemp(prefix=PREFIX)
+        raw = io.FileIO(descriptor, "r+")
+        raw.name = path
+        if _claim(descriptor, path):
+            return _File(raw)
+        raw.close()
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from medallion_lab.cli.hush import hushed
 from medallion_lab.cli.options import (
     assignments,
     decision_options,
@@ -48,7 +49,7 @@ def operating() -> Iterator[tuple["Operator", "Terminal"]]:
 
     terminal = Terminal()
     try:
-        with open_operator(product, settings_for(product.folder), terminal) as operator:
+        with hushed(), open_operator(product, settings_for(product.folder), terminal) as operator:
             refuse_foreign_contract(operator.db, product, operator.settings)
             yield operator, terminal
     finally:

@@ -38,7 +38,7 @@ DIED = "Its process died. What it had finished is kept, and a sensor does the re
 
 def dagster_home(settings: Settings) -> Path:
     folder = settings.make_home() / "dagster"
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(mode=0o700, exist_ok=True)
     return folder
 
 

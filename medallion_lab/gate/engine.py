@@ -27,6 +27,7 @@ def open_engine(timezone: str) -> Iterator[Engine]:
         "autoinstall_known_extensions": False,
         "autoload_known_extensions": False,
         "python_enable_replacements": False,
+        "http_proxy": "",  # It would copy HTTP_PROXY, password and all, into a setting that SQL can read.
         "memory_limit": MEMORY_LIMIT,
     }
     with (

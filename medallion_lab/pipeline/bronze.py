@@ -34,15 +34,16 @@ def deliver(run: Run, dataset: Dataset, source: Source, due: Sequence[Arrival], 
         new = [(a, archived) for a in group if (archived := _archive_if_new(run, a, last_seen.get(a.file)))]
         names = {arrival.file for arrival, _ in new}
         originals = {d.sha256: d.file for d in current(history) if d.partition == partition and d.file not in names}
-        for arrival, archived in sorted(new, key=lambda pair: pair[0].file not in last_seen):
-            original = originals.setdefault(archived.sha256, arrival.file)
-            is_copy = original != arrival.file and not source.spec.cursor
-            remark = ", a redelivery" if arrival.file in last_seen else ""
-            if is_copy:
-                remark = f", a copy of {original} that is not loaded"
-            elif partition < newest:
-                remark = f", which is not loaded: the snapshot of {newest} is newer"
-            _record(run, dataset, source, arrival, archived, remark, is_copy=is_copy)
+        with run.db.transaction():  # Or a kill would leave half a partition for another verb to publish.
+            for arrival, archived in sorted(new, key=lambda pair: pair[0].file not in last_seen):
+                original = originals.setdefault(archived.sha256, arrival.file)
+                is_copy = original != arrival.file and not source.spec.cursor
+                remark = ", a redelivery" if arrival.file in last_seen else ""
+                if is_copy:
+                    remark = f", a copy of {original} that is not loaded"
+                elif partition < newest:
+                    remark = f", which is not loaded: the snapshot of {newest} is newer"
+                _record(run, dataset, source, arrival, archived, remark, is_copy=is_copy)
 
 
 def _archive_if_new(run: Run, arrival: Arrival, before: Delivery | None) -> Archived | None:
@@ -61,26 +62,25 @@ def _signature(arrival: Arrival) -> str | None:
 def _record(
     run: Run, dataset: Dataset, source: Source, arrival: Arrival, archived: Archived, remark: str, *, is_copy: bool
 ) -> None:
-    with run.db.transaction():
-        deliveries.add(
-            run.db,
-            product=run.product.name,
-            dataset=dataset.name,
-            source=source.name,
-            file=arrival.file,
-            partition=arrival.partition,
-            sha256=archived.sha256,
-            bytes=archived.size,
-            signature=_signature(arrival),
-            source_time=arrival.source_time,
-            run_id=run.id,
-            is_copy=is_copy,
-            turn=arrival.turn,
-        )
-        run.note(
-            "bronze",
-            f"{dataset.name} {arrival.partition}: received {arrival.file} ({counted(archived.size, 'byte')}){remark}",
-            dataset=dataset.name,
-            partition=arrival.partition,
-            details={"file": arrival.file, "source": source.name, "sha256": archived.sha256, "bytes": archived.size},
-        )
+    deliveries.add(
+        run.db,
+        product=run.product.name,
+        dataset=dataset.name,
+        source=source.name,
+        file=arrival.file,
+        partition=arrival.partition,
+        sha256=archived.sha256,
+        bytes=archived.size,
+        signature=_signature(arrival),
+        source_time=arrival.source_time,
+        run_id=run.id,
+        is_copy=is_copy,
+        turn=arrival.turn,
+    )
+    run.note(
+        "bronze",
+        f"{dataset.name} {arrival.partition}: received {arrival.file} ({counted(archived.size, 'byte')}){remark}",
+        dataset=dataset.name,
+        partition=arrival.partition,
+        details={"file": arrival.file, "source": source.name, "sha256": archived.sha256, "bytes": archived.size},
+    )

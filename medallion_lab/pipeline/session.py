@@ -2,6 +2,7 @@
 
 import errno
 import os
+import tempfile
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -19,7 +20,7 @@ from medallion_lab.scratch import sweep
 from medallion_lab.settings import Settings
 from medallion_lab.sources.failures import SourceError
 from medallion_lab.warehouse import journal
-from medallion_lab.warehouse.db import DatabaseError, Db, complaint
+from medallion_lab.warehouse.db import ConnectionLostError, DatabaseError, Db, complaint
 
 # By the first two characters of PostgreSQL's error code; none means that the connection was lost.
 SQL_CLASSES = {"": "transient", "08": "transient", "40": "transient", "57": "transient", "53": "capacity", "22": "data"}
@@ -82,6 +83,8 @@ def explained(error: Exception, product: Product) -> MedallionError:
     secretive = any(dataset.sensitive for dataset in product.datasets.values())
     safe = _failure_class(error) in ("transient", "capacity") or isinstance(error, OSError) or not secretive
     words = complaint(error) if safe else "(the details are hidden: they may quote a sensitive value)"
+    if isinstance(error, OSError | duckdb.IOException) and _failure_class(error) == "capacity":
+        words += f". Scratch files go to {tempfile.gettempdir()}: make room there, or set TMPDIR."
     return MedallionError(
         f"The run failed, and kept only what it had finished: {type(error).__name__}: {words}\n"
         "Once the cause is mended:  medallion run"
@@ -91,11 +94,15 @@ def explained(error: Exception, product: Product) -> MedallionError:
 def _failure_class(error: BaseException) -> str:
     if isinstance(error, SourceError):
         return error.failure_class
+    if isinstance(error, ConnectionLostError):
+        return "transient"
     if isinstance(error, MedallionError):
-        return _failure_class(error.__cause__) if error.__cause__ else "contract"
+        # Raised `from None`, it still has the system's error as its context.
+        cause = error.__cause__ or (isinstance(error.__context__, OSError | DatabaseError) and error.__context__)
+        return _failure_class(cause) if cause else "contract"
     if isinstance(error, DatabaseError):
         return SQL_CLASSES.get((error.pgcode or "")[:2], "contract")
-    if isinstance(error, MemoryError | duckdb.OutOfMemoryException):
+    if isinstance(error, MemoryError | duckdb.OutOfMemoryException | duckdb.IOException):  # It only writes to spill.
         return "capacity"
     if isinstance(error, OSError):
         return "capacity" if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) else "transient"

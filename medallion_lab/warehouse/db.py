@@ -6,7 +6,7 @@ import threading
 import time
 from collections import namedtuple
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cache, partial
 from importlib.resources import files
 from typing import Any, TypeVar
@@ -36,6 +36,14 @@ SESSION = """
 POLL = 0.1
 LOCK_WAIT = "250ms"
 LOCK_PAUSES = (0.5, 1, 1, 2, 2, 4, 4, 8, 8)
+
+
+class ConnectionLostError(MedallionError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The connection to PostgreSQL was lost. What was finished is kept, and consumers see a whole version.\n"
+            "Once the server is back, repeat the command."
+        )
 
 
 def as_json(value: object) -> Json:
@@ -198,5 +206,13 @@ def connect(url: str) -> Iterator[Db]:
             raise MedallionError(f"PostgreSQL 15 or later is needed; this is {connection.server_version // 10000}.")
         connection.autocommit = True
         db = Db(connection, url)
-        db.execute(SESSION)
-        yield db
+        try:
+            db.execute(SESSION)
+            yield db
+        except Exception as error:
+            # Whatever failed first, and in whichever library's words, a lost server is the thing to tell.
+            with suppress(DatabaseError):
+                db.execute("select")
+            if connection.closed:
+                raise ConnectionLostError from error
+            raise

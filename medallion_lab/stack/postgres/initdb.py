@@ -12,6 +12,7 @@ from medallion_lab.stack.postgres.cluster import DATABASE, USER, Cluster
 # Text sorts by its bytes, which is fast and survives upgrades of the C library; upper() and patterns know Unicode.
 LOCALE = ("--encoding=UTF8", "--locale=C", "--lc-ctype=" + ("en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"))
 
+DRAFT = "draft"
 TUNING = """
 # Medallion Lab: durable, and tuned for bulk loads. ALTER SYSTEM overrides these.
 wal_level = minimal
@@ -34,9 +35,8 @@ log_error_verbosity = terse
 
 
 def create(cluster: Cluster, binaries: Path, account: Account, data_lock: int) -> None:
-    draft = cluster.folder / "draft"
-    if draft.exists():
-        shutil.rmtree(draft)
+    draft = cluster.folder / DRAFT
+    discard_draft(cluster)
     draft.mkdir()
     cluster.password_file.touch(mode=0o600)
     cluster.password_file.write_text(secrets.token_hex(24))
@@ -58,4 +58,9 @@ def create(cluster: Cluster, binaries: Path, account: Account, data_lock: int) -
     with (draft / "data" / "postgresql.conf").open("a") as configuration:
         configuration.write(TUNING)
     (draft / "data").rename(cluster.data)
-    shutil.rmtree(draft)
+
+
+def discard_draft(cluster: Cluster) -> None:
+    """It has a copy of the password."""
+    if (draft := cluster.folder / DRAFT).exists():
+        shutil.rmtree(draft)

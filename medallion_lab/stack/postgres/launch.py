@@ -24,6 +24,7 @@ def start(cluster: Cluster) -> Postmaster:
         with locks.hold(cluster.data_lock) as data_lock:
             if not cluster.data.exists():
                 initdb.create(cluster, programs, account, data_lock)
+            initdb.discard_draft(cluster)
             account.take_over(cluster.data)
             # A port that looks free may be taken before the server binds it.
             for _attempt in range(3):
@@ -38,6 +39,7 @@ def start(cluster: Cluster) -> Postmaster:
 
 def _run_pg_ctl(cluster: Cluster, programs: Path, account: Account, data_lock: int) -> None:
     options = [f"--listen_addresses={ports.LOOPBACK}", f"--port={_choose_port(cluster)}", "--unix_socket_directories="]
+    options.append("--log_min_messages=log")  # An ERROR may quote a sensitive value; LOG and FATAL are kept.
     # A container's /dev/shm has 64 MB by default, too little for a parallel join.
     if Path("/dev/shm").is_dir() and shutil.disk_usage("/dev/shm").total < 2**30:
         options.append("--dynamic_shared_memory_type=sysv")

@@ -40,10 +40,12 @@ cross join lateral (
 where r.product = {product} and r.active
 
 -- name: last_attempt
+-- A certification counts if it was cut short: it may have published, and not closed the incidents.
 select contract, failure_class,
        case when status = 'running' and not medallion.is_alive(backend, started_at) then 'crashed' else status end as status
 from medallion.runs
-where product = {product} and moves_data and verb not in ('certify', 'approve') and status <> 'refused'
+where product = {product} and moves_data and status <> 'refused'
+  and (verb not in ('certify', 'approve') or status in ('running', 'crashed'))
 order by started_at desc limit 1
 
 -- name: run_states
