@@ -1,10 +1,8 @@
 """The gate between Bronze and Silver: one partition's records in, typed rows and verdicts out."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,16 +11,16 @@ from medallion_lab.contract.model import Dataset
 from medallion_lab.contract.rules import Builtin, Rule
 from medallion_lab.errors import UnreadableError
 from medallion_lab.gate import expectations, spelling
+from medallion_lab.gate.batches import at_lines, population, worth_planning
 from medallion_lab.gate.conditions import inputs
 from medallion_lab.gate.engine import EXPRESSION_ERRORS, Engine, complaint, literal, nested, one_row, quoted, select
+from medallion_lab.gate.failures import Failures
 from medallion_lab.gate.measures import as_measure, within_bounds
 from medallion_lab.gate.overlay import Overlay
 from medallion_lab.gate.parcel import Parcel
 from medallion_lab.gate.plan import Plan
-from medallion_lab.gate.verdict import SAMPLE_SIZE, Verdict
-from medallion_lab.wording import HIDDEN
+from medallion_lab.gate.verdict import Verdict
 
-ENOUGH_ROWS, ENOUGH_BYTES = 20_000, 32_000_000
 FEWEST_TO_GLANCE_AT = 2_000
 MOST_DOUBTFUL_BYTES = 2_000_000
 
@@ -52,8 +50,7 @@ class PartitionGate:
         self._thorough: set[str] = set()
         self._whole: dict[str, Verdict] = {}
         self._outcomes: dict[str, expectations.Outcome] = {}
-        self._failures: Counter[str] = Counter()
-        self._samples: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        self._failures = Failures(engine, dataset, self._reads)
         self._measured = self._columns_of("metric", "change")
         engine.execute("create or replace temp table unexpected (rule text, delivery int, line int)")
 
@@ -65,7 +62,7 @@ class PartitionGate:
             self._expect(parcels)
         for parcel in parcels:
             doubtful: list[pa.Table] = []
-            for batch in _worth_planning(parcel.batches()):
+            for batch in worth_planning(parcel.batches()):
                 plain, rest = self._glance(parcel, batch)
                 doubtful += [rest] if rest.num_rows else []
                 if sum(table.nbytes for table in doubtful) > MOST_DOUBTFUL_BYTES:
@@ -98,23 +95,22 @@ class PartitionGate:
 
     def _examine(self, parcel: Parcel, batch: pa.Table) -> Judged:
         rows = self._rows(parcel, batch)
-        self._tally(parcel, batch, rows)
+        self.total += rows.num_rows
+        self._failures.add(parcel.file, batch, rows)
         self._keep_for_aggregates(rows, parcel.source)
         if parcel.listed is not None:
             known = pc.or_(rows["_listed"], pc.is_in(rows["_line"], parcel.listed.cast(pa.int32())))
             rows = rows.set_column(rows.column_names.index("_listed"), "_listed", known)
-        listed = _at_lines(batch, rows["_line"].filter(rows["_listed"]))
+        listed = at_lines(batch, rows["_line"].filter(rows["_listed"]))
         return Judged(rows, select(self.engine, self._plan(parcel).entries(), listed) if listed.num_rows else None)
 
     def originals(self, parcel: Parcel, batch: pa.Table, lines: pa.ChunkedArray) -> pa.Table:
         """Entries with the text of these lines, and no verdict yet."""
-        return select(self.engine, self._plan(parcel).originals(), _at_lines(batch, lines))
+        return select(self.engine, self._plan(parcel).originals(), at_lines(batch, lines))
 
     def row_verdicts(self) -> list[Verdict]:
         verdicts = [
-            self._whole.get(rule.name)
-            or self._excused(rule)
-            or Verdict.on_rows(rule, self._failures[rule.name], self.total, self._samples[rule.name])
+            self._whole.get(rule.name) or self._excused(rule) or self._failures.verdict(rule, self.total)
             for rule in self._row_rules()
         ]
         return [self._outcomes[v.rule.name].attached_to(v) if v.rule.name in self._outcomes else v for v in verdicts]
@@ -140,7 +136,7 @@ class PartitionGate:
 
     def aggregate_inputs(self, parcels: Sequence[Parcel]) -> list[pa.Table]:
         """All that `metric` and `change` rules can see of these records."""
-        return [self._population(self._rows(p, batch), self._measured) for p in parcels for batch in p.batches()]
+        return [population(self._rows(p, batch), self._measured) for p in parcels for batch in p.batches()]
 
     def hides(self, rule: Rule) -> bool:
         return not self.dataset.sensitive.isdisjoint(self._reads[rule.name])
@@ -213,42 +209,18 @@ class PartitionGate:
         if any(parcel.spellings[name] not in (".", []) for name in columns):
             raise RespeltError
 
-    def _tally(self, parcel: Parcel, batch: pa.Table, rows: pa.Table) -> None:
-        self.total += rows.num_rows
-        if rows["_failed"].null_count == rows.num_rows:
-            return
-        query = f"""
-            select rule, count(*) as failures, min(_line, {SAMPLE_SIZE}) as lines
-            from (select unnest(_failed) as rule, _line from batch) group by rule"""
-        failing = rows.select(["_failed", "_line"]).filter(pc.is_valid(rows["_failed"]))
-        found = select(self.engine, query, failing)
-        for rule, failures, lines in zip(found["rule"].to_pylist(), found["failures"], found["lines"], strict=True):
-            self._failures[rule] += failures.as_py()
-            if room := SAMPLE_SIZE - len(self._samples[rule]):
-                records = _at_lines(batch, lines.values).slice(0, room).to_pylist()
-                self._samples[rule] += [self._sample(parcel, rule, record) for record in records]
-
-    def _sample(self, parcel: Parcel, rule: str, record: Mapping[str, Any]) -> dict[str, Any]:
-        sensitive = self.dataset.sensitive | {"_raw"} if self.dataset.sensitive else ()
-        shown = ["_raw"] if record["_raw"] else [*self.dataset.key, *self._reads[rule]]
-        cells = {name: HIDDEN if name in sensitive else record[name] and record[name][:200] for name in shown}
-        return {"_file": parcel.file, "_line": record["_line"], **cells}
-
-    def _population(self, rows: pa.Table, columns: Sequence[str]) -> pa.Table:
-        return rows.select(["_delivery", "_line", *columns]).filter(rows["_judged"])
-
     def _keep_for_aggregates(self, rows: pa.Table | None, source: str = "") -> None:
         if self.dataset.rules_of("metric", "change"):
             typed = "".join(f", {quoted(name)} {self.dataset.columns[name].type.sql}" for name in self._measured)
             self.engine.execute(f"create table if not exists measured (_source text, _line int{typed})")
             if rows is not None:
-                self.engine.register("batch", self._population(rows, self._measured))
+                self.engine.register("batch", population(rows, self._measured))
                 self.engine.execute(f"insert into measured select {literal(source)}, * exclude (_delivery) from batch")
 
     def _expect(self, parcels: Sequence[Parcel]) -> None:
         """An expectation may judge a row by all the others, so it sees the partition before the pass proper."""
         columns = self._columns_of("expect", "suite")
-        parts = [self._population(self._rows(p, batch), columns) for p in parcels for batch in p.batches()]
+        parts = [population(self._rows(p, batch), columns) for p in parcels for batch in p.batches()]
         if not parts:
             return
         table = pa.concat_tables(parts)
@@ -263,19 +235,3 @@ class PartitionGate:
                 self._whole[rule.name] = outcome.whole
             self.engine.register("batch", table.take(pa.array(outcome.positions, pa.int64())))
             self.engine.execute(f"insert into unexpected select {literal(rule.name)}, _delivery, _line from batch")
-
-
-def _worth_planning(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    """A wide file's batches have few rows, and its query takes long to plan: so several go together."""
-    held: list[pa.Table] = []
-    for batch in batches:
-        held.append(batch)
-        if sum(b.num_rows for b in held) >= ENOUGH_ROWS or sum(b.nbytes for b in held) >= ENOUGH_BYTES:
-            yield pa.concat_tables(held)
-            held = []
-    if held:
-        yield pa.concat_tables(held)
-
-
-def _at_lines(batch: pa.Table, lines: pa.Array | pa.ChunkedArray) -> pa.Table:
-    return batch.filter(pc.is_in(batch["_line"], lines.cast(pa.int64()))) if len(lines) else batch.slice(0, 0)
