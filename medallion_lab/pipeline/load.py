@@ -132,7 +132,10 @@ def _replace_deliveries(run: Run, task: Task, change: Change) -> list[int]:
     deliveries.set_loaded(run.db, task.ids, "live")
     for delivery in (d for d in loaded if d.id in past and d.loaded == "live"):
         # Rows that were judged under another contract, or before the last fix, must be read again.
-        fresh = delivery.reading.get("contract") == task.dataset.fingerprint and not task.awaits_replay
+        # A blocked partition's last rows have had no fix since.
+        own = partitions.find(run.db, run.product.name, task.dataset.name, delivery.partition)
+        fixed = own and own.status == "loaded" and not task.awaits_replay
+        fresh = fixed and delivery.reading.get("contract") == task.dataset.fingerprint
         deliveries.set_loaded(run.db, [delivery.id], "past", task.past_stamp if fresh else None)
     return past
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
+from medallion_lab.contract.rules import Builtin
 from medallion_lab.gate.parcel import Parcel
 from medallion_lab.gate.partition import PartitionGate
 from medallion_lab.gate.verdict import SAMPLE_SIZE, Verdict
@@ -57,6 +58,14 @@ def verdicts_across(store: Store, ids: Sequence[int]) -> list[Verdict]:
     return verdicts
 
 
+def blocks_across(store: Store, ids: Sequence[int], verdicts: Sequence[Verdict], waived: Collection[str]) -> bool:
+    """Whether other records have set aside more of a loaded partition than it may have. `verdicts` are theirs."""
+    tallies = deliveries.tallies(store.db, ids)
+    quarantined = sum(tally.records for tally in tallies if tally.state == "quarantined")
+    too_many = quarantined > store.dataset.spec.block_above * sum(tally.records for tally in tallies)
+    return bool(unwaived_blocks(verdicts, waived)) or (too_many and Builtin.BLOCK_ABOVE not in waived)
+
+
 def spread(run: Run, change: Change, done: Collection[int] = ()) -> None:
     """Follow a settled change into its dataset's other deliveries than `done`, and into its children at any depth."""
     changes = [change]
@@ -88,7 +97,8 @@ def _account(run: Run, change: Change, done: Collection[int]) -> None:
             partitions.amend_verdicts(run.db, product, dataset, name, {v.rule.name: v.evidence() for v in verdicts})
             announce(run, dataset, name)
             decided = decisions.of_dataset(run.db, product, dataset)
-            if unwaived_blocks(verdicts, waived_rules(decided, name, deliveries.by_id(run.db, partition.deliveries))):
+            waived = waived_rules(decided, name, deliveries.by_id(run.db, partition.deliveries))
+            if blocks_across(change.store, partition.deliveries, verdicts, waived):
                 # Had it come last, it would have been blocked: its next load sees to that.
                 partitions.expire(run.db, product, [dataset], name)
 

@@ -29,8 +29,16 @@ def unwaived_blocks(verdicts: Sequence[Verdict], waived: Collection[str]) -> lis
 
 
 def past_stamp(dataset: Dataset, standing: Standing, decisions: Sequence[Row]) -> str:
-    """Past snapshots keep only what later ones changed, so they are read again when a sound row of those goes."""
-    decided = [d.id for d in decisions if d.verb in ("withdraw", "undo") or d.on_sound]
+    """Past snapshots keep only what later ones changed, so they are read again when a sound row of those goes.
+
+    So they are for a fix to a snapshot that has not passed, which has no row to stand for their like records.
+    """
+    kept_out = {delivery.id for delivery in standing.history if not delivery.admitted}
+    decided = [
+        d.id
+        for d in decisions
+        if d.verb in ("withdraw", "undo") or d.on_sound or (d.verb == "fix" and kept_out & set(d.details["deliveries"]))
+    ]
     return fingerprint(dataset.fingerprint, standing.corrected, decided)
 
 
@@ -131,7 +139,10 @@ class Task:
         )
         if not blocked:
             read.discard(dataset.name)
-        elif dataset.rules_of("unique") or self.standing.snapshots:
+        elif dataset.rules_of("unique"):
+            # A held record claims no value, so parents have a say too.
+            read |= {dataset.name, *(rule.parent[0] for rule in dataset.rules_of("references"))}
+        elif self.standing.snapshots:
             read.add(dataset.name)
         return fingerprint(self.baselines, [self.revisions[name] for name in sorted(read)])
 

@@ -214,3 +214,13 @@ def test_the_entries_of_a_blocked_snapshot_survive_a_reload_of_the_one_in_force(
     customers(shop, "a,x", day=3)
     customers(shop, "a,2", day=2)
     assert (rows(shop), blocks(shop)) == (["a,2"], {DAY_3: ["block_above"]})
+
+
+def test_a_fix_to_a_snapshot_that_never_passes_reaches_the_same_record_in_past_ones(shop, feed):
+    feed.define(rules=[{"name": "small", "check": "tier < 9", "severity": "critical"}])
+    feed("a,x", "b,1")
+    feed("c,x", "b,1")
+    purchases(shop, 1, "x,a", "y,c")
+    feed("a,x", "c,x", "b,9")
+    shop.fix("tier = 'x'", "customers", tier="1")
+    assert (shop.replay(), feed("b,2"), shop.accounts()) == (3, 0, {"accepted": 2})

@@ -1,7 +1,22 @@
 import pytest
 
 from medallion_lab_tests.shop import COLUMNS
-from medallion_lab_tests.silver.helpers import DAY_1, DAY_2, blocks, columns, entries, orders, silver, waive, withdraw
+from medallion_lab_tests.silver.helpers import (
+    CUSTOMERS,
+    DAY_1,
+    DAY_2,
+    PURCHASES,
+    TEXT,
+    blocks,
+    columns,
+    customers,
+    define,
+    entries,
+    orders,
+    silver,
+    waive,
+    withdraw,
+)
 
 UNIQUE = columns(amount=COLUMNS["amount"] | {"unique": True})
 RULE = {"name": "once", "column": "amount", "unique": True}
@@ -50,3 +65,21 @@ def test_a_critical_rule_blocks_the_later_partition_whichever_came_first(shop, d
     codes = [orders(shop, day, f"day{day},@,7") for day in days]
     assert (codes, blocks(shop)) == ([0, 3], {DAY_2: ["once"]})
     assert (waive(shop, DAY_2, "once"), orders(shop, 3, "c,@,1"), silver(shop)) == (0, 0, ["c,1", "day1,7"])
+
+
+@pytest.mark.parametrize("days", [(1, 2), (2, 1)])
+def test_too_many_repeated_values_block_the_later_partition_whichever_came_first(shop, days):
+    shop.define(orders=UNIQUE | {"block_above": "40%"})
+    lines = {1: ["a,@,7"], 2: ["b,@,7", "c,@,8"]}
+    assert ([orders(shop, day, *lines[day]) for day in days], blocks(shop)) == ([0, 3], {DAY_2: ["block_above"]})
+    assert (withdraw(shop, f"{DAY_1}.csv"), silver(shop)) == (0, ["b,7", "c,8"])
+
+
+def test_a_block_on_repeated_values_ends_when_one_rival_loses_its_parent(shop):
+    rules = [{"name": "once", "column": "code", "unique": True, "severity": "critical"}]
+    child = PURCHASES | {"columns": PURCHASES["columns"] | {"code": TEXT}, "rules": rules}
+    define(shop, customers=CUSTOMERS, orders=child)
+    customers(shop, "a,1")
+    customers(shop, "a,1", "b,1")
+    assert orders(shop, 1, "x,a,7", "y,b,7", header="order_id,customer,code") == 3
+    assert (withdraw(shop, "customers.csv", "customers"), shop.accounts()) == (0, {"accepted": 1, "held": 1})

@@ -18,9 +18,9 @@ from medallion_lab.pipeline import review
 from medallion_lab.pipeline.load import BlockedError, Judgement, judged_partition, states_of
 from medallion_lab.pipeline.parcels import from_bronze
 from medallion_lab.pipeline.run import Run
-from medallion_lab.pipeline.settle import verdicts_across
+from medallion_lab.pipeline.settle import blocks_across, verdicts_across
 from medallion_lab.pipeline.standing import Standing
-from medallion_lab.pipeline.task import Task
+from medallion_lab.pipeline.task import Task, waived_rules
 from medallion_lab.pipeline.timetable import awaited
 from medallion_lab.pipeline.trial.history import Past
 from medallion_lab.sources.readers import Records
@@ -102,6 +102,10 @@ class Rehearsal:
             return any(delivery.loaded == "live" for delivery in task.related)
         if before is None or before.stamp != task.stamp or task.awaits_replay:
             return True
+        if before.status == "loaded" and self.dataset.rules_of("unique"):
+            waived = waived_rules(task.decisions, task.partition, task.deliveries)
+            if blocks_across(self.store, task.ids, verdicts_across(self.store, task.ids), waived):
+                return True
         liftable = task.partition not in self.judged and any(block["rule"] in self._waived for block in before.blocks)
         return liftable or before.context != task.context(blocked=before.status != "loaded")
 
