@@ -1,6 +1,7 @@
 """Whether the last candidate still speaks for the product."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from medallion_lab.contract.model import Product, fingerprint
 from medallion_lab.pipeline.findings import Finding, obstacles
@@ -28,16 +29,24 @@ def has_current_data(db: Db, product: Product, candidate: Row) -> bool:
     )
 
 
+def content(table: Mapping[str, Any] | None) -> object:
+    return table and (table["shape"], table["rows"], table["digest"])
+
+
+def same_data(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
+    """Of two candidates' tables."""
+    return all(content(one.get(name)) == content(other.get(name)) for name in {*one, *other})
+
+
 def is_served(db: Db, product: Product) -> bool:
     """Whether consumers have all that Silver has to give."""
     if not product.gold:
         return True
-    candidate, pointer = releases.latest_candidate(db, product.name), releases.pointer(db, product.name)
-    return (
-        has_current_data(db, product, candidate)
-        and candidate.status in ("published", "unchanged")
-        and pointer.candidate_id == (candidate.evidence.get("same_as") or candidate.id)
-    )
+    candidate = releases.latest_candidate(db, product.name)
+    if not has_current_data(db, product, candidate) or candidate.status not in ("published", "unchanged"):
+        return False
+    served = releases.candidate(db, product.name, releases.pointer(db, product.name).candidate_id)
+    return same_data(served.tables, candidate.tables)
 
 
 def is_current(db: Db, product: Product, candidate: Row) -> bool:

@@ -6,7 +6,7 @@ from itertools import groupby
 from medallion_lab.contract.model import Product
 from medallion_lab.pipeline.findings import REASON, Finding, findings
 from medallion_lab.pipeline.freshness import is_served
-from medallion_lab.warehouse import partitions, releases
+from medallion_lab.warehouse import evidence, partitions, releases
 from medallion_lab.warehouse.db import Db
 from medallion_lab.wording import counted
 
@@ -49,9 +49,7 @@ def outcome(db: Db, product: Product, *, source_stopped: bool = False) -> Outcom
 
 
 def _approved(db: Db, product: Product) -> set[object]:
-    release = releases.candidate(db, product.name, releases.pointer(db, product.name).candidate_id)
-    candidates = filter(None, (release, releases.latest_candidate(db, product.name)))
-    return {_extent(Finding(**objection)) for candidate in candidates for objection in candidate.objections}
+    return {_extent(Finding(**objection)) for objection in evidence.overruled(db, product.name)}
 
 
 def _extent(finding: Finding) -> object:

@@ -49,6 +49,11 @@ def gold_verdicts(db: Db, candidate: Row, until: datetime) -> dict[str, list[dic
     return verdicts
 
 
+def overruled(db: Db, product: str) -> list[dict[str, Any]]:
+    """The objections in spite of which the served data was approved."""
+    return db.column(SQL["overruled"], product=product)
+
+
 def decisions(db: Db, product: str, until: datetime) -> list[Row]:
     """The newest first."""
     return db.rows(SQL["decisions"], product=product, until=until)

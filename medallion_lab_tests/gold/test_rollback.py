@@ -1,8 +1,11 @@
 import pytest
 
+from medallion_lab.defs import forms
 from medallion_lab.errors import QualityError, UsageError
 from medallion_lab_tests.gold.helpers import BY_DAY, approve, resume, rollback, sell, snapshot, statuses
-from medallion_lab_tests.shop import REVENUE
+from medallion_lab_tests.shop import COLUMNS, REVENUE
+
+PARENT, HEADER = {"type": "text", "references": "orders.order_id"}, "order_id,day,amount,parent"
 
 
 def test_a_rollback_pins_the_version_until_resume(shop):
@@ -43,3 +46,19 @@ def test_an_open_reader_keeps_one_version_of_every_table_and_holds_nothing_up(sh
         assert read("table shop_published.sold") == 1
         assert (rollback(shop), shop.total, resume(shop), shop.total) == (0, 10, 0, 20)
         assert read("select sum(revenue) from shop_published.revenue") == 10
+
+
+def test_no_newer_data_waits_behind_an_older_version_with_the_same_rows(shop):
+    assert [sell(shop, {1: amount}) for amount in (10, 20, 10)] == [0, 0, 0]
+    assert (rollback(shop, to=1), shop.run(), resume(shop), shop.version) == (0, 0, 0, 1)
+
+
+def test_an_approval_after_a_resume_outlasts_a_rebuild(shop):
+    shop.define(orders={"block_above": "10%", "columns": COLUMNS | {"parent": PARENT}})
+    shop.deliver(1, "a,@,1,", header=HEADER)
+    shop.run()
+    shop.deliver(2, "b,@,1,a", header=HEADER)
+    assert (shop.run(), rollback(shop)) == (0, 0)
+    shop.deliver(3, "c,@,1,nobody", header=HEADER)
+    assert (shop.run(), resume(shop), approve(shop), shop.version) == (3, 3, 0, 2)
+    assert (shop.do(forms.Reprocess()), shop.version) == (0, 2)

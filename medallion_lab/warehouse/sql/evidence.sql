@@ -98,3 +98,10 @@ from medallion.products p left join medallion.runs r on r.id = {run_id} where p.
 select distinct on (rule) rule, status, action, expected, observed from medallion.dq_events
 where run_id = {run_id} and (layer, dataset, partition) = ('silver', {dataset}, {partition}) and "timestamp" <= {at}
 order by rule, id desc
+
+-- name: overruled
+-- After a rollback, an approval may serve a release again: its objections are then those of a later candidate.
+select jsonb_array_elements(c.objections)
+from medallion.candidates c join medallion.pointers p using (product)
+where c.product = {product} and c.objections <> '[]'
+  and (c.id = p.candidate_id or (c.status = 'unchanged' and (c.evidence ->> 'same_as')::int = p.candidate_id))
