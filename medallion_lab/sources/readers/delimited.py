@@ -36,7 +36,7 @@ class DelimitedRecords(Records):
             self._skip, columns = len(head), Columns({}, [], [])
         elif len(heading.names) > FILE_COLUMNS:
             raise too_many_columns(name)
-        elif any("\0" in text for text in (heading.names if found else head)):
+        elif any("\0" in text for text in heading.names):
             # UTF-16 without a byte order mark decodes as UTF-8, with a NUL beside each ASCII character.
             raise wrong_encoding(name, layout.encoding)
         elif found or not layout.headers:
