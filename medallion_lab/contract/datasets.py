@@ -8,6 +8,7 @@ from medallion_lab.contract.limits import DATASET_COLUMNS, KEY_COLUMNS
 from medallion_lab.contract.model import Dataset
 from medallion_lab.contract.names import check_columns, check_known, check_name
 from medallion_lab.contract.rules import Builtin, Policy, Rule, check_values, column_rules
+from medallion_lab.contract.sensitivity import sensitive_columns
 from medallion_lab.contract.sources import resolve_sources
 from medallion_lab.contract.spec import DatasetSpec, ProductSpec, RuleSpec, Severity
 from medallion_lab.contract.written import written_rules
@@ -36,7 +37,8 @@ def resolve_dataset(name: str, product: ProductSpec, place: Place) -> Dataset:
         terms = RuleSpec.model_validate({"name": Builtin.WELL_FORMED.value, "with": {"indexed": indexed}})
         rules[Builtin.WELL_FORMED] = replace(rules[Builtin.WELL_FORMED], spec=terms)
     parents = {rule.parent[0] for rule in rules.values() if rule.kind == "references"} - {name}
-    return Dataset(name, policy.owner, product.timezone, rules, frozenset(parents), place, spec, sources)
+    sensitive = sensitive_columns(product, name)
+    return Dataset(name, policy.owner, product.timezone, rules, frozenset(parents), place, spec, sources, sensitive)
 
 
 def _indexed(name: str, product: ProductSpec) -> list[str]:

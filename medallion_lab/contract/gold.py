@@ -33,7 +33,7 @@ def resolve_gold(name: str, product: ProductSpec, datasets: Mapping[str, Dataset
         reads = _parameters(code, called, known, place.at("python"))
     else:
         place.refuse("give one of `sql` and `python`")
-    sensitive = reads_sensitive(datasets, reads, columns)
+    sensitive = reads_sensitive(datasets, reads, columns, code)
 
     policy = Policy(product.actions, spec.owner or product.owner)
     implied = [policy.builtin(Builtin.COMPATIBLE, "critical", "no consumer's view is broken", place)]

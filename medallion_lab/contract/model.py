@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,8 @@ Column = ColumnSpec
 # These keys change neither a record's verdict nor a Gold row.
 COSMETIC = {"owner", "description"}
 READING_KEYS = {"headers", "nulls", "encoding", "delimiter", "decimal", "sheet", "format"}
+# These hold datasets' values under other names.
+COPIES = re.compile(r'\w_(published|store)"?\s*\.|\bmedallion"?\s*\.\s*"?(quarantine|entries|patches)', re.IGNORECASE)
 
 
 def fingerprint(*parts: object) -> str:
@@ -56,7 +59,7 @@ class Table:
 class Dataset(Table):
     spec: DatasetSpec
     sources: Mapping[str, Source]
-    inherited: frozenset[str] = frozenset()
+    sensitive: frozenset[str]
 
     @property
     def columns(self) -> Mapping[str, Column]:
@@ -66,10 +69,6 @@ class Dataset(Table):
     def key(self) -> list[str]:
         """The key's own columns, without `_source`."""
         return [name for name in self.spec.key if name != "_source"]
-
-    @property
-    def sensitive(self) -> frozenset[str]:
-        return self.inherited | {name for name, column in self.columns.items() if column.sensitive}
 
     def label(self, source: str) -> str:
         """How messages name one of its sources."""
@@ -96,7 +95,11 @@ class Dataset(Table):
         return fingerprint(self.timezone, terms, sources, self._rule_terms())
 
 
-def reads_sensitive(datasets: Mapping[str, Dataset], tables: Collection[str], columns: frozenset[str] | None) -> bool:
+def reads_sensitive(
+    datasets: Mapping[str, Dataset], tables: Collection[str], columns: frozenset[str] | None, code: str
+) -> bool:
+    if COPIES.search(code):
+        return any(dataset.sensitive for dataset in datasets.values())
     hidden = {column for name in tables if name in datasets for column in datasets[name].sensitive}
     return bool(hidden if columns is None else hidden & columns)
 
@@ -143,10 +146,10 @@ class Product:
             raise UsageError(unknown("dataset", name, self.datasets))
         return self.datasets[name]
 
-    def exposes(self, tables: Collection[str], columns: frozenset[str] | None) -> bool:
-        """Whether a query on these columns of these tables may show a sensitive value."""
-        derived = any(self.gold[name].sensitive for name in tables if name not in self.datasets)
-        return derived or reads_sensitive(self.datasets, tables, columns)
+    def exposes(self, rule: Rule) -> bool:
+        """Whether a `query` rule may show a sensitive value."""
+        derived = any(self.gold[name].sensitive for name in rule.reads if name not in self.datasets)
+        return derived or reads_sensitive(self.datasets, rule.reads, rule.mentions, rule.sql)
 
     def referrers(self, parent: str) -> list[tuple[Dataset, Rule]]:
         """Each `references` rule that names `parent`, with the dataset that has it."""

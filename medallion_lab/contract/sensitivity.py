@@ -1,7 +1,9 @@
 """The columns that are sensitive: those marked so, and those that get their values from one."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import permutations
 
 from medallion_lab.contract.spec import DatasetSpec, ProductSpec
 
@@ -21,12 +23,15 @@ def _flows(name: str, spec: DatasetSpec) -> Iterator[tuple[str, str]]:
     for column, parent in [*parents, *((rule.column, rule.references) for rule in spec.rules)]:
         if parent:
             yield parent, f"{name}.{column}"
-    for column, c in spec.columns.items():
-        for other in spec.columns if c.clean else ():
-            if re.search(rf"(?<!\w)({re.escape(other)}|_raw|columns)(?!\w)", c.clean or "", re.IGNORECASE):
+    for column, clean in ((column, c.clean.lower()) for column, c in spec.columns.items() if c.clean):
+        words = set(re.findall(r"\w+", clean))
+        for other in spec.columns:
+            if words & {"_raw", "columns"} or words.issuperset(re.findall(r"\w+", other.lower())):
                 yield f"{name}.{other}", f"{name}.{column}"
     for source in filter(None, (spec.source, *spec.sources.values())):
-        cells = {column: source.headers.get(column) or c.header or column for column, c in spec.columns.items()}
-        for column, header in cells.items():
-            twins = (other for other in cells if cells[other].casefold() == header.casefold())
-            yield from ((f"{name}.{other}", f"{name}.{column}") for other in twins)
+        by_header = defaultdict(list)
+        for column, c in spec.columns.items():
+            header = source.headers.get(column) or c.header or column
+            by_header[re.sub(r"[\W_]", "", header).casefold()].append(f"{name}.{column}")
+        for twins in by_header.values():
+            yield from permutations(twins, 2)

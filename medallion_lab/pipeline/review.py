@@ -88,7 +88,7 @@ def on_queries(run: Run, rules: Sequence[Rule], partition: str | None, total: in
     """Within a transaction, in which the rows to be judged are in place."""
     verdicts = []
     for rule in rules:
-        hide = run.product.exposes(rule.reads, rule.mentions)
+        hide = run.product.exposes(rule)
         try:
             values, value = gold.one_value(run.db, run.product, rule.sql, partition)
         except DatabaseError as error:
