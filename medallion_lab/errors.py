@@ -1,10 +1,15 @@
 """The failures that reach an operator as a message and an exit code, never as a traceback."""
 
+from medallion_lab.wording import printable
+
 
 class MedallionError(Exception):
     """A technical failure: the work did not get done."""
 
     exit_code = 1
+
+    def __str__(self) -> str:
+        return printable(super().__str__())
 
 
 class UsageError(MedallionError):

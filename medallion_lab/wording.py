@@ -1,11 +1,23 @@
-"""Numbers and names as messages spell them."""
+"""Numbers, names and users' text as messages spell them."""
 
+import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from difflib import get_close_matches
 
 HIDDEN = "(hidden)"
 """Stands for a sensitive value."""
+# What a terminal or a log viewer obeys, but for the newline: escapes, line separators and changes of direction.
+CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    return CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def one_line(text: str) -> str:
+    """For a user's text within a message, where it must not pass for a line of ours."""
+    return printable(text).replace("\n", "\\n")
 
 
 def counted(count: int, noun: str) -> str:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import sys
 import textwrap
@@ -13,15 +12,12 @@ from itertools import zip_longest
 
 import click
 
-CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+from medallion_lab.wording import one_line, printable
+
 COLOURS = {"warning": "yellow", "error": "red"}
 GAP = "  "
 NARROWEST = 12
 PLAIN = str.maketrans({"─": "-", "…": "..."})
-
-
-def printable(text: str) -> str:
-    return CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def say(text: str = "", *, level: str = "info", error: bool = False, bold: bool = False) -> None:
@@ -61,11 +57,8 @@ def print_records(records: Sequence[Mapping[str, object]], columns: Sequence[str
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]], *, exact: bool = False) -> None:
     """Numbers go to the right. On a terminal, the widest columns wrap. `exact` leaves values as Python prints them."""
-    texts = [
-        [printable(cell_text(v) if not exact or v is None else str(v)).replace("\n", "\\n") for v in row]
-        for row in rows
-    ]
-    names = [printable(name) for name in header]
+    texts = [[one_line(cell_text(v) if not exact or v is None else str(v)) for v in row] for row in rows]
+    names = [one_line(name) for name in header]
     widths = [max(map(len, column)) or 1 for column in zip(names, *texts, strict=True)]
     right = [any(isinstance(row[i], int | float | Decimal) for row in rows) for i in range(len(names))]
     if sys.stdout.isatty():

@@ -94,7 +94,7 @@ def _print_group(group: dict[str, Any]) -> None:
     if lines and (rest := group["records"] - sum(records for records, _ in lines)):
         lines.append((rest, "with other values"))
     for records, words in lines:
-        say(f"  {records:>{len(format(group['records'], ','))},}  {words}".replace("\n", "\\n"))
+        say(f"  {records:>{len(format(group['records'], ','))},}  {words}")
     say()
 
 

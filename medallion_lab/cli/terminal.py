@@ -6,9 +6,10 @@ import time
 
 import click
 
-from medallion_lab.cli.output import printable, say, write
+from medallion_lab.cli.output import say, write
 from medallion_lab.pipeline.outcome import Outcome
 from medallion_lab.pipeline.run import Listener
+from medallion_lab.wording import printable
 
 CLEAR_LINE = "\r\x1b[K"
 LOG_PROGRESS_EVERY = 10

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from medallion_lab.contract.rules import Builtin, Rule
-from medallion_lab.wording import share_of
+from medallion_lab.wording import one_line, share_of
 
 Status = Literal["passed", "failed", "error", "skipped"]
 
@@ -25,6 +25,9 @@ class Verdict:
     """The failure is that of the whole partition or table: it has no row to isolate."""
     workings: dict[str, Any] = field(default_factory=dict)
     """How it was reached, for the report: a `change` rule's figures, or Great Expectations' results."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "observed", one_line(self.observed))  # It may quote a cell or a header.
 
     @classmethod
     def on_rows(cls, rule: Rule, failed: int, total: int, sample: list[dict[str, Any]]) -> "Verdict":

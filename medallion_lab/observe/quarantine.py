@@ -13,7 +13,7 @@ from medallion_lab.warehouse import deliveries, quarantine
 from medallion_lab.warehouse.db import Db
 from medallion_lab.warehouse.inspection import Scope
 from medallion_lab.warehouse.reports import outline
-from medallion_lab.wording import HIDDEN, unknown
+from medallion_lab.wording import HIDDEN, one_line, unknown
 
 Line = dict[str, Any]
 COMMONEST = 5
@@ -94,7 +94,9 @@ def _shown(record: Line, dataset: Mapping[str, Any]) -> Line:
 
 
 def value_words(text: str | None) -> str:
-    return "(empty)" if text is None else text if len(text) <= LONGEST_VALUE else text[: LONGEST_VALUE - 1] + "…"
+    if text is None:
+        return "(empty)"
+    return one_line(text if len(text) <= LONGEST_VALUE else text[: LONGEST_VALUE - 1] + "…")
 
 
 def cells_words(cells: Mapping[str, str | None]) -> str:

@@ -17,6 +17,7 @@ from medallion_lab.pipeline.run import Run
 from medallion_lab.warehouse import gold
 from medallion_lab.warehouse.db import DatabaseError, Name, complaint, compose
 from medallion_lab.warehouse.transfer import fetch
+from medallion_lab.wording import one_line
 
 HIDDEN_DETAILS = "the details are hidden: they may quote a sensitive value"
 
@@ -66,7 +67,7 @@ def _importing_from(folder: Path) -> Iterator[None]:
 
 
 def _failure(table: GoldTable, where: str, error: BaseException, words: str) -> MedallionError:
-    details = HIDDEN_DETAILS if table.sensitive else words
+    details = HIDDEN_DETAILS if table.sensitive else one_line(words)
     return MedallionError(
         f"The Gold table {table.name} cannot be built: {where} raised {type(error).__name__} ({details}).\n"
         f"Nothing is published. Owner: {table.owner}. Mend it, then:  medallion run"

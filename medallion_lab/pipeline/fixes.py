@@ -16,7 +16,7 @@ from medallion_lab.pipeline.run import Run
 from medallion_lab.warehouse import decisions, deliveries, quarantine
 from medallion_lab.warehouse.decisions import Signature
 from medallion_lab.warehouse.silver import rules_across
-from medallion_lab.wording import HIDDEN, counted, unknown
+from medallion_lab.wording import HIDDEN, counted, one_line, unknown
 
 
 def select_patches(run: Run, dataset: Dataset, selection: Selection, cells: Mapping[str, str] | None) -> pa.Table:
@@ -44,8 +44,10 @@ def describe(dataset: Dataset, selection: Selection, cells: Mapping[str, str] | 
 
     def shown(column: str, sql: str) -> str:
         mentioned = f"{column} {sql}".lower()
-        secret = dataset.sensitive and any(name.lower() in mentioned for name in (*dataset.sensitive, "_raw"))
-        return HIDDEN if secret else sql
+        secret = dataset.sensitive and any(
+            name.lower() in mentioned for name in (*dataset.sensitive, "_raw", "columns")
+        )
+        return HIDDEN if secret else one_line(sql)
 
     chosen = {key: value for key, value in asdict(selection).items() if value}
     where = {"where": shown("", selection.where)} if selection.where else {}

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import IO
 
+from medallion_lab.wording import one_line
+
 SNAPSHOT = "snapshot"
 """The partition of a source without dates."""
 CHUNK = 1 << 20
@@ -22,6 +24,9 @@ class Arrival:
     chunks: Callable[[], Iterator[bytes]]
     turn: int = 0
     """Among a day's extracts by cursor, a later one holds the newer rows."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "file", one_line(self.file))  # It goes into messages, logs and commands to paste.
 
 
 def chunks_of(file: IO[bytes]) -> Iterator[bytes]:

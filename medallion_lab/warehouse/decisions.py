@@ -8,6 +8,7 @@ import pyarrow as pa
 from medallion_lab.errors import UsageError
 from medallion_lab.warehouse.db import Db, Name, Row, as_json, compose, statements
 from medallion_lab.warehouse.transfer import copy_in, fetch
+from medallion_lab.wording import one_line
 
 SQL = statements("decisions")
 LATEST = 2**31 - 1
@@ -23,6 +24,9 @@ class Signature:
     def __post_init__(self) -> None:
         if not self.reason.strip() or not self.by.strip():
             raise UsageError("A decision needs a name and a reason: they are its record.")
+        if self.by != one_line(self.by):
+            raise UsageError("The name of who decides is one line, without control characters.")
+        object.__setattr__(self, "reason", one_line(self.reason.strip()))
 
 
 def record(
