@@ -62,7 +62,9 @@ services:
   postgres:
     <<: *server
     image: postgres:18.3-trixie
-    command: [postgres, -c, shared_buffers=256MB, -c, max_wal_size=4GB, -c, max_connections=200]
+    # An error, or the statement that caused it, may quote a sensitive value: neither is logged.
+    command: [postgres, -c, shared_buffers=256MB, -c, max_wal_size=4GB, -c, max_connections=200,
+              -c, log_min_messages=log, -c, log_min_error_statement=panic, -c, log_error_verbosity=terse]
     environment:
       POSTGRES_USER: medallion
       POSTGRES_DB: medallion

@@ -13,6 +13,12 @@ from medallion_lab.contract.spec import DatasetSpec, SourceSpec
 
 ONLY_SOURCE = "default"
 PLACEHOLDER = re.compile(r"(?<!\$)\{(.*?)\}")
+# One that is written out: not a ${NAME}, and not the date that tells two files apart.
+TOKEN = re.compile(
+    r"([?&;][\w-]*(?:password|pwd|token|secret|api_?key|sig|signature)=)(?!\d{4}-\d\d-\d\d)[^&;{\s']++(?!\{)",
+    re.IGNORECASE,
+)
+MASK = "(secret)"
 CALENDARS: tuple[set[str], ...] = (set(), {"year"}, {"year", "month"}, {"year", "month", "day"})
 FILE_KEYS = ("snapshot", "encoding", "delimiter", "sheet", "format", "options")
 
@@ -57,7 +63,8 @@ class Source:
 
 
 def without_login(url: str) -> str:
-    return re.sub(r"(?<=://)[^/]*@", "", url)
+    """Also without a token that is written out in its query."""
+    return TOKEN.sub(rf"\1{MASK}", re.sub(r"(?<=://)[^/]*@", "", url)) if "://" in url else url
 
 
 def resolve_sources(spec: DatasetSpec, timezone: str, place: Place) -> dict[str, Source]:

@@ -17,6 +17,7 @@ from medallion_lab.observe.following import follow
 from medallion_lab.settings import Settings
 from medallion_lab.warehouse import cursors
 from medallion_lab.warehouse.db import Db, Row
+from medallion_lab.wording import one_line
 
 CONSUMER = "loki"
 PUSH_PATH = "/loki/api/v1/push"
@@ -26,6 +27,7 @@ BATCH, LONGEST_TEXT = 100, 2000
 EPOCH = datetime.fromtimestamp(0, UTC)
 # With these words Loki has kept the rest of a push, and will never take the lines that it names.
 REFUSED_FOR_GOOD = re.compile(r"timestamp too old|too far behind|out of order|max entry size", re.IGNORECASE)
+LOKIS_OWN = (requests.codes.bad_request, requests.codes.too_many_requests)
 EVENT_FIELDS = (
     *("id", "run_id", "layer", "dataset", "partition", "rule", "status", "severity", "action", "owner"),
     *("expected", "observed", "failed_rows", "total_rows"),
@@ -95,7 +97,8 @@ def push(url: str, lines: Iterable[Line]) -> None:
         answer = requests.post(address, json=body, timeout=TIMEOUT, allow_redirects=False)
     except requests.RequestException as error:  # Its text would quote the URL, password and all.
         raise MedallionError(f"MEDALLION_LOKI_URL does not answer ({type(error).__name__}).") from None
-    words = answer.text[:300].strip()
+    # Any other page may be a proxy's, which quotes the URL or the login.
+    words = one_line(answer.text[:300].strip()) if answer.status_code in LOKIS_OWN else answer.reason
     if answer.status_code == requests.codes.bad_request and REFUSED_FOR_GOOD.search(answer.text):
         log.warning("Loki refuses some lines for good; they stay in the ledger only: %s", words)
     elif answer.status_code != requests.codes.no_content:

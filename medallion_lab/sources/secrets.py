@@ -4,6 +4,7 @@ import os
 import re
 from urllib.parse import quote, unquote
 
+from medallion_lab.contract.sources import MASK, TOKEN
 from medallion_lab.sources.failures import SourceError
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -28,7 +29,7 @@ class Secrets:
         for secret, mask in sorted(self._masks.items(), key=lambda item: -len(item[0])):
             for spelling in {secret, unquote(secret), quote(secret), quote(secret, safe="")}:
                 message = message.replace(spelling, mask) if len(spelling) >= SHORTEST else message
-        return message
+        return TOKEN.sub(rf"\1{MASK}", message)
 
     def _value(self, found: re.Match[str]) -> str:
         if not (value := os.environ.get(found[1])):
