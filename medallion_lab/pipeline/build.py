@@ -8,7 +8,7 @@ from medallion_lab.contract.model import GoldTable
 from medallion_lab.contract.rules import Builtin
 from medallion_lab.gate.table import JUDGED_HERE, TableGate, needed_columns
 from medallion_lab.gate.verdict import Verdict
-from medallion_lab.pipeline.freshness import needs_build, silver_state
+from medallion_lab.pipeline.freshness import content, needs_build, same_data, silver_state
 from medallion_lab.pipeline.refine import refine
 from medallion_lab.pipeline.review import on_queries
 from medallion_lab.pipeline.run import Run
@@ -43,7 +43,7 @@ def build(run: Run) -> None:
             increments.forget_changes(db, stores)
             # After a rollback, the data may be that of the newest release, which needs no second certification.
             whole = (r for r in (served, releases.latest_release(db, product.name)) if r and not r.pruned)
-            twin = next((release for release in whole if _same(release.tables, tables)), None)
+            twin = next((release for release in whole if same_data(release.tables, tables)), None)
             verdicts = {}
             for table in product.gold.values():
                 facts = tables[table.name]
@@ -56,14 +56,6 @@ def build(run: Run) -> None:
             evidence = {"verdicts": verdicts, "same_as": twin and twin.id, "silver": _silver_evidence(run, accounts)}
             releases.describe(db, candidate, tables, evidence)
             keep_dossier(db, product.name, candidate, accounts)
-
-
-def _content(table: Mapping[str, Any] | None) -> object:
-    return table and (table["shape"], table["rows"], table["digest"])
-
-
-def _same(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
-    return all(_content(one.get(name)) == _content(other.get(name)) for name in {*one, *other})
 
 
 def _judge(run: Run, candidate: int, table: GoldTable, facts: Mapping[str, Any], base: Row) -> list[dict[str, Any]]:
@@ -79,7 +71,7 @@ def _judge(run: Run, candidate: int, table: GoldTable, facts: Mapping[str, Any],
     evidence = [verdict.evidence() for verdict in verdicts]
     journal.add_events(run.db, run.product.name, run.id, "gold", table.name, None, evidence)
     # An approval still covers the very data and failure that it saw.
-    untouched = base and _content(base.tables.get(table.name)) == _content(facts)
+    untouched = base and content(base.tables.get(table.name)) == content(facts)
     seen = [_failure(v) for v in base.evidence["verdicts"][table.name] if v.get("approved")] if untouched else []
     for verdict in evidence:
         verdict["approved"] = _failure(verdict) in seen

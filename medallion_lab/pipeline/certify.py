@@ -7,7 +7,7 @@ from medallion_lab.contract.rules import Builtin
 from medallion_lab.errors import QualityError, UsageError
 from medallion_lab.gate.verdict import Verdict
 from medallion_lab.pipeline.findings import Finding, gold_failures, obstacles, unjudged
-from medallion_lab.pipeline.freshness import is_current, situation
+from medallion_lab.pipeline.freshness import fits_the_views, is_current, situation
 from medallion_lab.pipeline.outcome import served_words
 from medallion_lab.pipeline.run import Run
 from medallion_lab.warehouse import consumers, decisions, releases
@@ -37,7 +37,7 @@ def certify(run: Run) -> None:
         objections += [] if unchanged else obstacles(db, product)
         if objections:
             _decide(run, candidate, "rejected", objections, " ".join(f.sentence for f in objections[:5]))
-        elif unchanged:
+        elif unchanged and (pointer.pinned or fits_the_views(db, product, candidate)):
             _decide(run, candidate, "unchanged", [], "its data is that of the served version")
         elif pointer.pinned:
             _decide(run, candidate, "waiting", [], "a rollback has pinned the served version")

@@ -5,10 +5,10 @@ from typing import Any
 
 from medallion_lab.contract.model import Product, fingerprint
 from medallion_lab.pipeline.findings import Finding, obstacles
-from medallion_lab.warehouse import registry, releases
-from medallion_lab.warehouse.db import Db, Row
+from medallion_lab.warehouse import gold, registry, releases
+from medallion_lab.warehouse.db import Db, Name, Row
 from medallion_lab.warehouse.store import schema_name
-from medallion_lab.warehouse.views import consumers_fingerprint
+from medallion_lab.warehouse.views import columns_of, consumers_fingerprint, views_in
 
 
 def silver_state(db: Db, product: Product) -> str:
@@ -49,13 +49,22 @@ def is_served(db: Db, product: Product) -> bool:
     return same_data(served.tables, candidate.tables)
 
 
+def fits_the_views(db: Db, product: Product, candidate: Row) -> bool:
+    """Whether consumers have exactly its tables and columns. A rollback leaves them those of a later version."""
+    schema = schema_name(product.name, "published")
+    shown = {name: dict(columns_of(db, Name(schema, name))) for name in views_in(db, schema)}
+    return shown == {
+        name: dict(gold.shape(db, product.name, t["shape"]).columns) for name, t in candidate.tables.items()
+    }
+
+
 def is_current(db: Db, product: Product, candidate: Row) -> bool:
     """Whether a new candidate would only repeat this one and its fate."""
     if not has_current_data(db, product, candidate):
         return False
     pointer = releases.pointer(db, product.name)
     if candidate.status in ("published", "unchanged"):
-        return bool(pointer.pinned or is_served(db, product))
+        return bool(pointer.pinned or (is_served(db, product) and fits_the_views(db, product, candidate)))
     if candidate.status == "stale" or candidate.base_id != pointer.candidate_id:
         return False
     return bool(

@@ -62,3 +62,15 @@ def test_an_approval_after_a_resume_outlasts_a_rebuild(shop):
     shop.deliver(3, "c,@,1,nobody", header=HEADER)
     assert (shop.run(), resume(shop), approve(shop), shop.version) == (3, 3, 0, 2)
     assert (shop.do(forms.Reprocess()), shop.version) == (0, 2)
+
+
+@pytest.mark.parametrize("wrong", ["day", "day, amount::text as revenue", "day, amount as revenue, 1 as extra"])
+def test_resuming_with_the_old_query_gives_back_its_tables_and_columns(shop, wrong):
+    shown = """select table_name, column_name, data_type from information_schema.columns
+               where table_schema = 'shop_published' order by 1, 2"""
+    sell(shop, {1: 10})
+    before = shop.sql(shown)
+    shop.define(gold={"revenue": {"sql": f"select {wrong} from orders"}, "other": REVENUE})
+    assert (shop.run(), rollback(shop)) == (0, 0)
+    shop.define()
+    assert (shop.run(), resume(shop), shop.version, shop.total, shop.sql(shown)) == (0, 0, 1, 10, before)
