@@ -143,6 +143,9 @@ def commands(bench: Bench, rows: int, runs: int) -> dict[str, Cost]:
         ["rollback", *signed],
         ["resume", *signed],
         ["reprocess"],
+        ["verify"],
+        ["rebuild"],
+        ["prune", "--days", "0", "--versions", "1"],
     ):
         costs[words[0]] = bench.time([*MEDALLION, *words], folder)
     return costs

@@ -1,9 +1,9 @@
 """Name the records in which a dataset's Silver differs from its rebuild."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from medallion_lab.contract.model import Dataset
-from medallion_lab.gate.engine import one_row
 from medallion_lab.pipeline.run import Run
 from medallion_lab.warehouse import audit, partitions
 from medallion_lab.warehouse.deliveries import Delivery
@@ -12,13 +12,14 @@ from medallion_lab.warehouse.transfer import Extract
 from medallion_lab.wording import counted, listed
 
 LINES_NAMED = 5
-BOTH = """
-    create or replace temp table compared as
-    select *, 1 as side from stored union all select *, -1 from rebuilt
+BOTH = "(select *, 1 as side from stored union all select *, -1 from rebuilt)"
+# Sums come first: they need no memory, and nearly always agree.
+SUMS = f"""
+    select delivery, count(*) filter (side < 0), sum(side * hash(line, state, content)::hugeint) from {BOTH} group by 1
 """
 DIFFERING = f"""
     with unmatched as (
-        select delivery, line, state, sum(side) as surplus from compared
+        select delivery, line, state, sum(side) as surplus from {BOTH} where delivery in (select unnest($suspects))
         group by delivery, line, state, content having surplus <> 0
     ), records as (
         select delivery, line, min(state) filter (surplus > 0) as has, min(state) filter (surplus < 0) as wants
@@ -34,16 +35,22 @@ def compare(
     """Give the number of records in the rebuild, and a sentence for each delivery that differs. None quotes a value."""
     real.listener.progress(f"Comparing {dataset.name}")
     stores = [Store(run.db, run.product, dataset) for run in (real, rebuilt)]
-    engine, known = real.engine, {delivery.id: delivery for delivery in history}
+    known = {delivery.id: delivery for delivery in history}
     with audit.rows(stores[1]) as rows:
-        engine.register("stored", stored.reader())
-        engine.register("rebuilt", rows.reader())
-        engine.execute(BOTH)
+
+        def ask(query: str, **values: object) -> list[tuple[Any, ...]]:
+            real.engine.register("stored", stored.reader())
+            real.engine.register("rebuilt", rows.reader())
+            return real.engine.execute(query, values).fetchall()
+
+        sums = ask(SUMS)
+        suspects = [delivery for delivery, _, surplus in sums if surplus]
+        differing = ask(DIFFERING, suspects=suspects) if suspects else []
     blocked = {p.partition: p for p in partitions.kept_out(rebuilt.db, real.product.name) if p.dataset == dataset.name}
     sentences = [
         f"{dataset.name} {name}: a rebuild is blocked by {p.blocks[0]['rule']}." for name, p in blocked.items()
     ]
-    for id_, count, lines in engine.execute(DIFFERING).fetchall():
+    for id_, count, lines in differing:
         if not id_:
             sentences.append(f"{dataset.name}: the rows that stay from past snapshots differ from a rebuild's.")
         elif id_ not in known:
@@ -52,7 +59,7 @@ def compare(
             named = "; ".join(_in_words(stores, id_, *line) for line in lines)
             more = f"; and {count - len(lines):,} more" if count > len(lines) else ""
             sentences.append(f"{dataset.name} {delivery.partition}, {delivery.file}: {named}{more}.")
-    return one_row(engine, "select count(*) from compared where side < 0")[0], sentences
+    return sum(records for _, records, _ in sums), sentences
 
 
 def _in_words(stores: Sequence[Store], delivery: int, line: int, has: str | None, wants: str | None) -> str:
