@@ -4,12 +4,13 @@ import json
 import re
 from datetime import date
 
+import pyarrow as pa
 import pytest
 
 from medallion_lab.errors import UnreadableError
 from medallion_lab.sources.readers import Reading
 from medallion_lab.sources.readers.cells import SPACES, show_nul
-from medallion_lab_tests.readers.books import HEADER, PACKERS, edited, xlsx
+from medallion_lab_tests.readers.books import HEADER, PACKERS, edited, saved_as_parquet, xlsx
 from medallion_lab_tests.readers.saving import SAVERS, as_read, damaged, packed, seeds, some_table
 
 # Opening a workbook starts a process.
@@ -50,6 +51,15 @@ def test_a_damaged_file_with_checksums_is_read_exactly_or_refused(read_or_refuse
         assert found in (None, as_read(table))
         refused += found is None
     assert refused
+
+
+def test_no_flipped_bit_in_parquet_s_footer_crashes_or_loses_a_row(read_or_refuse):
+    content = saved_as_parquet(pa.table({"id": ["a", None, "b"]}), store_schema=False)
+    for at in range(len(content) - 8 - int.from_bytes(content[-8:-4], "little"), len(content)):
+        for bit in (1, 2, 16):
+            broken = content[:at] + bytes([content[at] ^ bit]) + content[at + 1 :]
+            found = read_or_refuse("a.parquet", broken, wanted=["id"])
+            assert found is None or len(found) == 3
 
 
 @pytest.mark.parametrize("packing", [".gz", ".bz2", ".xz", ".zip"])

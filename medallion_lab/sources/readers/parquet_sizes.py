@@ -22,12 +22,14 @@ def rows_at_a_time(path: Path, name: str, file: parquet.ParquetFile, wanted: Col
     size, total, first = BATCH_ROWS, 0, 1
     with parquet.ParquetFile(path, metadata=file.metadata, read_dictionary=leaves, buffer_size=MB) as coded:
         for number, group in enumerate(map(file.metadata.row_group, range(file.num_row_groups))):
-            if not group.num_rows:
+            if group.num_rows <= 0:
                 continue
+            # On damaged metadata `group.column` aborts the process, where reading a row raises.
+            next(file.reader.iter_batches(1, [number], leaves, use_threads=False), None)
             chunks = {leaf: group.column(leaf) for leaf in leaves}
             stored = sum(each.total_uncompressed_size + each.num_values for each in chunks.values())
             most = stored
-            for leaf in filter(lambda leaf: _may_swell(chunks[leaf]), chunks):
+            for leaf in [leaf for leaf, chunk in chunks.items() if _may_swell(chunk)]:
                 longest = max((pc.max(each).as_py() or 0 for each in _entries(coded, number, leaf)), default=0)
                 most += (worst := longest * chunks[leaf].num_values)
                 if worst > UNPACKED_BYTES / file.num_row_groups:

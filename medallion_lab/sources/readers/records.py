@@ -7,6 +7,8 @@ from typing import IO
 
 import pyarrow as pa
 
+from medallion_lab.contract.types import ColumnType
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -18,11 +20,11 @@ class Reading:
 
     @property
     def is_number(self) -> bool:
-        return self.kind in ("integer", "decimal", "float")
+        return ColumnType(self.kind).is_number
 
     @property
     def is_time(self) -> bool:
-        return self.kind in ("date", "timestamp")
+        return ColumnType(self.kind).is_time
 
 
 @dataclass(frozen=True)
