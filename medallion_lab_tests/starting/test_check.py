@@ -7,14 +7,12 @@ import sys
 import pytest
 
 from medallion_lab.errors import ProductError, UsageError
+from medallion_lab_tests.promises.walk import CHAINED, UNIQUE, Walk
 from medallion_lab_tests.shop import COLUMNS, Shop
-from medallion_lab_tests.silver.walk import Walk
 from medallion_lab_tests.starting.helpers import check, foretold, happened, invoke
 
 SEEDS = range(int(os.environ.get("CHECK_SEEDS", "1")))
 STEPS = int(os.environ.get("CHECK_STEPS", "10"))
-UNIQUE = {"name": "once", "column": "n", "unique": True}
-CHAINED = {"name": "chained", "column": "version", "references": "orders.n"}
 HALVED = {"name": "volume", "change": "count(*)", "max_drop": "50%"}
 TANGLED = {"customers": [UNIQUE, HALVED], "orders": [UNIQUE, CHAINED], "lines": [UNIQUE, HALVED]}
 TEXT = {"type": "text"}
@@ -59,7 +57,7 @@ def test_without_a_database_it_gives_the_counts_and_the_exit_code_of_a_run(shop)
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_with_any_history_it_foretells_the_next_run(shop, seed):
-    walk = Walk(shop, seed, TANGLED)
+    walk = Walk(shop, seed, STEPS, TANGLED)
     forecasts, outcomes = [], []
 
     def run():
@@ -67,9 +65,8 @@ def test_with_any_history_it_foretells_the_next_run(shop, seed):
         outcomes.append(happened(shop)[1])
 
     shop.run = run
-    for _ in range(STEPS):
-        walk.step()
-        assert forecasts == outcomes, "\n".join(walk.log)
+    for _ in walk:
+        assert forecasts == outcomes, str(walk)
     assert outcomes
 
 
