@@ -51,7 +51,7 @@ def verb_job(product: Product, form: type[forms.Form]) -> dg.JobDefinition:
             perform(context, product, form.verb, on_record(product, filled), partial(apply_once, filled))
             if isinstance(filled, forms.Prune):
                 verbs = ["pipeline", "certify", "blocked", *(each.verb for each in VERBS)]
-                forget_runs(context.instance, [job_name(product, v) for v in verbs], filled.retention(product).days)
+                forget_runs(context.instance, product, verbs, filled.retention(product).days)
             if not caller:
                 with open_ledger(Settings.from_env(product.folder)) as db:
                     answered(db, product.name, filled)

@@ -20,6 +20,10 @@ def job_name(product: Product, verb: str) -> str:
     return f"{product.name}_{verb}"
 
 
+def notifier(subscriber: str) -> str:
+    return f"notifier_{subscriber}"
+
+
 def sensor_lock(sensor: str) -> str:
     """A sensor's runs take this lock, so whoever holds it makes them wait."""
     return f"sensor:{sensor}"
