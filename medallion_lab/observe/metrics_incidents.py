@@ -36,8 +36,10 @@ class Incident:
 
     @property
     def kind(self) -> str:
-        if self.layer in ("pipeline", "bronze"):
-            return "run" if self.layer == "pipeline" else "source"
+        if self.layer == "bronze":
+            return "source"
+        if self.layer == "pipeline" and self.rule == RUN_SUCCEEDS:
+            return "run"
         if self.action == "block":
             return "rejected" if self.layer == "gold" else "blocked"
         if self.action == "observe":
@@ -49,7 +51,7 @@ def open_incidents(db: Db, product: str, outline: Outline) -> list[Incident]:
     """A crashed run is among them, under the name that the next run would give it."""
     names = [field.name for field in fields(Incident)]
     found = [Incident(**{name: getattr(row, name) for name in names}) for row in read(db, "incidents", product)]
-    if all(incident.rule != RUN_SUCCEEDS or incident.kind != "run" for incident in found):
+    if all(incident.kind != "run" for incident in found):
         found += [_failed(run, product, outline) for run in read(db, "last_ended", product) if run.status != "success"]
     return found
 

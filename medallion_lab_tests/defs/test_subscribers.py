@@ -12,6 +12,7 @@ import pytest
 from medallion_lab import definitions_for
 from medallion_lab.defs import forms
 from medallion_lab_tests.running import eventually
+from medallion_lab_tests.metrics.reading import Metrics
 from medallion_lab_tests.shop import SIGNED
 from medallion_lab_tests.sources.servers import serving
 
@@ -88,6 +89,8 @@ def test_one_that_is_down_misses_nothing_and_costs_no_other_anything(shop, hook)
     assert len(exported(shop)) == 3
     incident = "select observed, closed_at is null from medallion.incidents"
     assert shop.sql(incident) == [("bi is 3 releases behind: the server answered 503", True)]
+    # As a failed run, its alert would silence the one for a stale product.
+    assert [sample.labels["kind"] for sample in Metrics(shop).all("incident_open")] == ["observed"]
     hook.status = 200
     shop.do(forms.Notify())
     shop.do(forms.Notify())
