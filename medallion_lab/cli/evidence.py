@@ -26,7 +26,7 @@ def impact(name: str, as_json: bool) -> None:
     NAME is a source, a dataset, a Gold table, an exposure or DATASET.COLUMN.
     """
     from medallion_lab.contract.load import load_product
-    from medallion_lab.observe.lineage_impact import trace
+    from medallion_lab.observe.lineage.tracing import trace
 
     found = trace(load_product(product_path()), name)
     if as_json:
@@ -56,7 +56,7 @@ def lineage(send: bool, as_json: bool) -> None:
         _send(as_json)
         return
     from medallion_lab.contract.load import load_product
-    from medallion_lab.observe.lineage_impact import graph
+    from medallion_lab.observe.lineage.tracing import graph
 
     nodes = graph(load_product(product_path()))
     if as_json:

@@ -6,7 +6,7 @@ from medallion_lab.contract.load import load_product
 from medallion_lab.errors import UsageError
 from medallion_lab.ledger import open_ledger
 from medallion_lab.observe.lineage import impact
-from medallion_lab.observe.lineage_impact import trace
+from medallion_lab.observe.lineage.tracing import trace
 from medallion_lab.warehouse.reports import outline
 from medallion_lab_tests.shop import COLUMNS, ORDERS, REVENUE, Shop
 

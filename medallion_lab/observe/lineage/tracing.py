@@ -6,7 +6,7 @@ from typing import Any
 from medallion_lab.contract.model import Product
 from medallion_lab.errors import UsageError
 from medallion_lab.observe.lineage import Lineage, Node
-from medallion_lab.observe.lineage_columns import readers
+from medallion_lab.observe.lineage.columns import readers
 from medallion_lab.warehouse.registry import outline_of
 from medallion_lab.wording import unknown
 

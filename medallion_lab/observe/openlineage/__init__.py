@@ -10,7 +10,7 @@ import requests
 from medallion_lab.errors import MedallionError
 from medallion_lab.ledger import open_ledger
 from medallion_lab.observe.following import follow
-from medallion_lab.observe.openlineage_events import Json, Translator
+from medallion_lab.observe.openlineage.events import Json, Translator
 from medallion_lab.settings import Settings
 from medallion_lab.warehouse import cursors
 from medallion_lab.warehouse.db import Db, Row
