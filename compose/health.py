@@ -3,11 +3,10 @@
 import os
 import socket
 import sys
-import urllib.request
 from collections.abc import Callable
 
 from medallion_lab.errors import MedallionError
-from medallion_lab.stack import health, ports
+from medallion_lab.stack import health
 from medallion_lab.stack.broker import broker_url
 from medallion_lab.stack.monitoring import METRICS_PORT
 from medallion_lab.stack.services import CODE_PORT, UI_PORT
@@ -17,19 +16,10 @@ from medallion_lab.warehouse.metrics import heartbeat_age
 THREE_HEARTBEATS = 90
 
 
-def port(setting: ports.Setting) -> int:
-    return setting.chosen() or setting.default
-
-
 def daemon() -> str | None:
     with connect(os.environ["MEDALLION_DATABASE_URL"]) as db:
         age = heartbeat_age(db)
     return None if age is not None and age < THREE_HEARTBEATS else "the daemon has no heartbeat"
-
-
-def exporter() -> None:
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    direct.open(f"http://{ports.LOOPBACK}:{port(METRICS_PORT)}/health", timeout=15).close()
 
 
 def worker() -> str | None:
@@ -42,10 +32,10 @@ def worker() -> str | None:
 
 
 PROBLEMS: dict[str, Callable[[], str | None]] = {
-    "code": lambda: health.listening(port(CODE_PORT)),
-    "webserver": lambda: health.location_loaded(port(UI_PORT)),
+    "code": lambda: health.listening(CODE_PORT.fixed()),
+    "webserver": lambda: health.location_loaded(UI_PORT.fixed()),
     "daemon": daemon,
-    "exporter": exporter,
+    "exporter": lambda: health.answers(METRICS_PORT.fixed(), "/health"),
     "worker": worker,
 }
 

@@ -6,8 +6,8 @@ It serves the product that MEDALLION_PRODUCT names, else the one in the current 
 import os
 from pathlib import Path
 
+from medallion_lab.cli.lab import served_product
 from medallion_lab.cli.options import is_lab, settings_for
-from medallion_lab.cli.serving import served_product
 from medallion_lab.defs import build_definitions
 from medallion_lab.defs.executor import in_process
 from medallion_lab.stack.services import PRODUCT_VARIABLE

@@ -1,5 +1,6 @@
 """The lab's commands. What they play is in `medallion_scenarios`."""
 
+import os
 import shutil
 import textwrap
 from collections.abc import Sequence
@@ -8,11 +9,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from medallion_lab.cli.options import LAB, LAB_MARK, is_lab, product_path, settings_for
+from medallion_lab.cli.options import LAB, LAB_MARK, PRODUCT, is_lab, product_folder, product_path, settings_for
 from medallion_lab.cli.output import print_records, say
 from medallion_lab.errors import UsageError
 
 if TYPE_CHECKING:
+    from medallion_lab.contract.model import Product
     from medallion_lab.settings import Settings
     from medallion_scenarios.catalog import Scenario
 
@@ -60,7 +62,7 @@ def _play(scenarios: Sequence["Scenario"]) -> Path:
                 say(f"\n{_wrapped(message, self.indent)}", level=level)
 
     settings, narrator, summary = settings_for(product_folder()), Narrator("  "), []
-    folder = set_up(settings)
+    folder = _set_up(settings)
     shown = folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder
     say(f"The lab's product and its inbox are in {shown}.")
     try:
@@ -75,16 +77,30 @@ def _play(scenarios: Sequence["Scenario"]) -> Path:
     return shown
 
 
-def set_up(settings: "Settings") -> Path:
+def served_product(named: Path | None = None) -> "Product":
+    """The product that is named, else the one in this folder, else the lab. It works outside a command too."""
+    from medallion_lab.contract.document import PRODUCT_FILE
+    from medallion_lab.contract.load import load_product
+
+    with click.Context(demo, parent=click.get_current_context(silent=True)) as context:
+        if named:
+            context.meta[PRODUCT] = named
+        path = product_path()
+        if PRODUCT not in context.meta and (is_lab(path) or not os.path.lexists(path / PRODUCT_FILE)):
+            path = _set_up(settings_for(path))
+    return load_product(path)
+
+
+def _set_up(settings: "Settings") -> Path:
     """Copy the product into the home, unless that would disturb something that is not the lab's."""
     from medallion_lab.contract.document import PRODUCT_FILE, product_name
     from medallion_lab.ledger import open_ledger
-    from medallion_scenarios.readings import PRODUCT
+    from medallion_scenarios.readings import PRODUCT as LAB_PRODUCT
     from medallion_scenarios.workspace import check_ledger, copy_product
 
     folder, own = settings.home / LAB, product_folder() / PRODUCT_FILE
-    if own.is_file() and not is_lab(own.parent) and product_name(own) == PRODUCT:
-        raise UsageError(f"{own} is named {PRODUCT}, like the lab's product. Run the lab from another folder.")
+    if own.is_file() and not is_lab(own.parent) and product_name(own) == LAB_PRODUCT:
+        raise UsageError(f"{own} is named {LAB_PRODUCT}, like the lab's product. Run the lab from another folder.")
     if folder.exists() and not is_lab(folder):
         raise UsageError(f"{folder} is in the way of the lab. Set MEDALLION_HOME to another folder.")
     with open_ledger(settings) as db, db.lock(LAB):
@@ -92,11 +108,6 @@ def set_up(settings: "Settings") -> Path:
         (settings.make_home() / LAB_MARK).touch()
         copy_product(folder)
     return folder
-
-
-def product_folder() -> Path:
-    path = product_path()
-    return path.parent if path.is_file() else path
 
 
 def _width() -> int:

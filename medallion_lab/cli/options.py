@@ -33,6 +33,11 @@ def product_path() -> Path:
     return lab if is_lab(lab) and not os.path.lexists(here / "product.yaml") else here
 
 
+def product_folder() -> Path:
+    path = product_path()
+    return path.parent if path.is_file() else path
+
+
 def is_lab(folder: Path) -> bool:
     folder = folder.resolve()
     return folder.name == LAB and (folder.parent / LAB_MARK).is_file()

@@ -25,6 +25,10 @@ class Setting(NamedTuple):
             raise UsageError(f"{self.variable} must be a port number from 1 to 65535, not '{text}'.")
         return int(text) if text else None
 
+    def fixed(self) -> int:
+        """Services that are started apart can agree only on this one."""
+        return self.chosen() or self.default
+
 
 def free_port(preferred: int = 0) -> int:
     """The preferred port if nothing listens there, else any free one."""

@@ -60,7 +60,7 @@ class Service:
 
 def ui_url() -> str:
     """Where people's browsers find Dagster."""
-    usual = f"http://{LOOPBACK}:{UI_PORT.chosen() or UI_PORT.default}"
+    usual = f"http://{LOOPBACK}:{UI_PORT.fixed()}"
     return (os.environ.get("MEDALLION_UI_URL") or usual).rstrip("/")
 
 
