@@ -1,13 +1,12 @@
 """One day of orders in each format and spelling, beside clean CSV."""
 
-import sys
 from collections.abc import Callable, Sequence
 from multiprocessing import get_context
 from pathlib import Path
 
 import duckdb
 import xlsxwriter
-from harness import MEDALLION, Bench, Cost, typical
+from harness import MEDALLION, Bench, Cost
 from orders import new_product, write_day
 
 CLEAN = "clean"
@@ -67,13 +66,4 @@ def formats(bench: Bench, rows: int, runs: int, variants: Sequence[str] = tuple(
     # Elsewhere, because a child's peak memory starts from its parent's.
     with get_context("spawn").Pool(1) as pool:
         pool.starmap(write_variant, [(folder, variant, rows) for variant, folder in folders.items()])
-    costs: dict[str, list[Cost]] = {variant: [] for variant in folders}
-    results = []
-    for _ in range(runs):
-        for variant, folder in folders.items():
-            bench.start_afresh(folder)
-            costs[variant].append(bench.time([*MEDALLION, "run"], folder))
-            results.append(bench.published())
-            if not results[0] or results[-1] != results[0]:
-                sys.exit(f"{variant} published other numbers than clean CSV")
-    return {variant: typical(found) for variant, found in costs.items()}
+    return bench.race({variant: ([*MEDALLION, "run"], folder) for variant, folder in folders.items()}, runs)

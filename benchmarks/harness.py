@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -89,6 +89,19 @@ class Bench:
             sys.exit(f"{' '.join(command)} failed:\n{done.stderr[-2000:]}")
         seconds, peak = map(float, done.stdout.split())
         return Cost(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))
+
+    def race(self, contenders: Mapping[str, tuple[Sequence[str], Path]], runs: int) -> dict[str, Cost]:
+        """Commands take turns, each in its folder and on an empty database, and must publish the same rows."""
+        costs: dict[str, list[Cost]] = {name: [] for name in contenders}
+        results = []
+        for _ in range(runs):
+            for name, (command, folder) in contenders.items():
+                self.start_afresh(folder)
+                costs[name].append(self.time(command, folder))
+                results.append(self.published())
+                if not results[0] or results[-1] != results[0]:
+                    sys.exit(f"{name} published other numbers than {next(iter(contenders))}")
+        return {name: typical(found) for name, found in costs.items()}
 
     def published(self) -> list[tuple[object, ...]]:
         with connect(self.url) as db:

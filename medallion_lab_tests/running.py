@@ -1,13 +1,12 @@
 """A real stack on free ports, which is always taken down."""
 
 import os
-import subprocess
-import sys
 import time
 from contextlib import contextmanager
 
 from medallion_lab.stack import control, health, ports, processes
 from medallion_lab.stack.services import PORTS, UI_PORT
+from medallion_lab_tests.commands import medallion
 
 PATIENCE_SECONDS = 120
 
@@ -38,18 +37,8 @@ class Stack:
 
     def command(self, *arguments, **variables):
         """Give the exit code; the output is in `said`."""
-        done = subprocess.run(
-            [sys.executable, "-m", "medallion_lab.cli", *arguments],
-            cwd=self.folder,
-            env=self.environment | variables,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            check=False,
-        )
-        self.said = done.stdout
-        assert "Traceback" not in self.said
-        return done.returncode
+        code, self.said = medallion(arguments, self.folder, self.environment | variables)
+        return code
 
     def ask(self, query, **variables):
         """Query the UI's GraphQL API."""

@@ -2,8 +2,6 @@
 
 import os
 import shlex
-import subprocess
-import sys
 import uuid
 from contextlib import closing
 
@@ -19,6 +17,8 @@ from medallion_lab.pipeline.run import Listener
 from medallion_lab.pipeline.session import open_run
 from medallion_lab.settings import Settings
 from medallion_lab.sources.failures import SourceError
+from medallion_lab.warehouse.partitions import STATES
+from medallion_lab_tests.commands import medallion
 
 COLUMNS = {
     "order_id": {"type": "text"},
@@ -28,7 +28,6 @@ COLUMNS = {
 ORDERS = {"source": {"files": "inbox/{date}*.csv"}, "key": ["order_id"], "block_above": "100%", "columns": COLUMNS}
 REVENUE = {"sql": "select day, sum(amount) as revenue from orders group by day"}
 SIGNED = {"reason": "because", "by": "tester"}
-STATES = ("accepted", "superseded", "deleted", "quarantined", "held", "discarded", "blocked")
 
 
 class Shop:
@@ -85,18 +84,8 @@ class Shop:
 
     def command(self, arguments):
         """Run the real command. Give its exit code; its output is in `said`."""
-        done = subprocess.run(
-            [sys.executable, "-m", "medallion_lab.cli", *shlex.split(arguments)],
-            cwd=self.folder,
-            env=self.environment,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            check=False,
-        )
-        self.said = done.stdout
-        assert "Traceback" not in self.said
-        return done.returncode
+        code, self.said = medallion(shlex.split(arguments), self.folder, self.environment)
+        return code
 
     def sql(self, statement):
         with closing(psycopg2.connect(self.url)) as connection, connection, connection.cursor() as cursor:

@@ -11,8 +11,8 @@ import pytest
 
 from medallion_lab import definitions_for
 from medallion_lab.defs import forms
-from medallion_lab_tests.running import eventually
 from medallion_lab_tests.metrics.reading import Metrics
+from medallion_lab_tests.running import eventually
 from medallion_lab_tests.shop import SIGNED
 from medallion_lab_tests.sources.servers import serving
 
