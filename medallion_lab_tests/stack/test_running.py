@@ -34,6 +34,7 @@ WAITING = """
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
     shop = Shop(tmp_path_factory.mktemp("served"), None)
+    shop.define(retention={"days": 30})
     with running(shop.folder) as stack:
         shop.url = postgres.database_url(shop.settings)
         yield shop, stack
@@ -110,6 +111,11 @@ def test_a_file_is_published_whole_with_no_command_though_its_run_and_certificat
 def test_a_commands_run_shows_under_its_job(shop, stack):
     assert stack.command("replay") == 0
     assert runs(stack, "shop_replay") == {shop.value("select id from medallion.runs where verb = 'replay'"): "SUCCESS"}
+
+
+def test_the_daemon_takes_up_the_nightly_prune(shop):
+    schedules = "select status from medallion_dagster.instigators where instigator_type = 'SCHEDULE'"
+    assert eventually(lambda: shop.sql(schedules)) == [("DECLARED_IN_CODE",)]
 
 
 def test_an_edited_product_shows_in_the_ui_without_a_restart(shop, stack):
