@@ -28,6 +28,11 @@ ARROW_TYPES = {
     1114: pa.timestamp("us"),
 }
 TIMESTAMPTZ = 1184
+# Times go as counts from 1970: Arrow cannot read an offset that has seconds, nor the years 0 and 10000.
+COUNTS = {
+    pa.date32().id: (pa.int32(), "{name} - date '1970-01-01'"),
+    pa.timestamp("us").id: (pa.int64(), "(extract(epoch from {name}) * 1000000)::bigint"),
+}
 
 
 def encode(table: pa.Table) -> bytes:
@@ -55,19 +60,20 @@ class Extract:
     file: str
 
     def reader(self) -> pa.RecordBatchReader:
+        sent = {field.name: COUNTS.get(field.type.id, (field.type,))[0] for field in self.schema}
         return pyarrow.csv.open_csv(
             self.file,
             pyarrow.csv.ReadOptions(column_names=self.schema.names, skip_rows_after_names=1, block_size=READ_SIZE),
             pyarrow.csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(
-                column_types=self.schema,
+                column_types=sent,
                 null_values=[""],
                 strings_can_be_null=True,
                 quoted_strings_can_be_null=False,
                 true_values=["t"],
                 false_values=["f"],
             ),
-        )
+        ).cast(self.schema)
 
     def batches(self) -> Iterator[pa.Table]:
         return (pa.Table.from_batches([batch]) for batch in self.reader() if batch.num_rows)
@@ -87,9 +93,7 @@ def extract(db: Db, query: Sql) -> Iterator[Extract]:
 
 
 def _spelt(field: pa.Field) -> Sql:
-    """Instants go in UTC: before about 1900, a zone's offset has seconds, which Arrow cannot read."""
-    is_instant = pa.types.is_timestamp(field.type) and field.type.tz
-    return compose("({name} at time zone 'UTC')::text || 'Z'" if is_instant else "{name}", name=Name(field.name))
+    return compose(COUNTS[field.type.id][1] if field.type.id in COUNTS else "{name}", name=Name(field.name))
 
 
 def fetch(db: Db, query: Sql) -> pa.Table:

@@ -5,7 +5,7 @@ import io
 import json
 import math
 import re
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from zoneinfo import ZoneInfo
@@ -17,6 +17,7 @@ from medallion_lab_tests.readers.books import columnar, xlsx
 from medallion_lab_tests.readers.saving import seeds
 
 ZONE = ZoneInfo("Europe/Paris")
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 TYPES = {"n": "integer", "d": "decimal(20,4)", "f": "float", "day": "date", "at": "timestamp", "note": "text"}
 NUMBER = [
     ["", "", "-", "+"],
@@ -45,8 +46,9 @@ def number(text, places, limit):
 
 
 def instant(text):
+    """As the time since 1970, because in UTC it may be in the year 0 or 10000."""
     moment = datetime.fromisoformat(text)
-    readings = {moment.replace(tzinfo=moment.tzinfo or ZONE, fold=fold).astimezone(UTC) for fold in (0, 1)}
+    readings = {moment.replace(tzinfo=moment.tzinfo or ZONE, fold=fold) - EPOCH for fold in (0, 1)}
     return readings.pop() if len(readings) == 1 and not re.search(r"\.\d{6}0*[1-9]|24:00", text) else None
 
 
@@ -87,21 +89,23 @@ def define(shop, formats):
     columns = {"id": {"type": "integer"}} | {name: {"type": type_} for name, type_ in TYPES.items()}
     dataset = {"key": ["id"], "columns": columns, "block_above": "100%"}
     # A rule makes the values travel back from PostgreSQL too.
-    rules = [{"name": "read", "check": "num_nonnulls > 0 or concat(n, d, f, day, \"at\", note) = ''"}]
+    rules = [{"name": "read", "check": "num_nonnulls > 0 or concat(n, d, f, day, \"at\", note, local) = ''"}]
     shop.define(
         timezone=ZONE.key,
         datasets={name: dataset | {"source": {"files": f"inbox/a.{name}", "decimal": "."}} for name in formats},
         gold={
-            f"all_{name}": {"sql": f"select *, num_nonnulls(n, d, f, day, at, note) from {name}", "rules": rules}
+            f"all_{name}": {
+                "sql": f"select *, at::date as local, num_nonnulls(n, d, f, day, at, note) from {name}",
+                "rules": rules,
+            }
             for name in formats
         },
     )
 
 
 def published(shop, format_):
-    found = shop.sql(f"select id, n, d, f, day, at at time zone 'UTC', note from shop_published.all_{format_}")
-    values = {key: next(cell for cell in cells if cell is not None) for key, *cells in found}
-    return {key: value.replace(tzinfo=UTC) if isinstance(value, datetime) else value for key, value in values.items()}
+    found = shop.sql(f"select id, n, d, f, day, at - 'epoch', note from shop_published.all_{format_}")
+    return {key: next(cell for cell in cells if cell is not None) for key, *cells in found}
 
 
 def test_a_value_is_published_exactly_or_its_record_is_quarantined(shop):
@@ -121,13 +125,15 @@ def test_a_value_is_published_exactly_or_its_record_is_quarantined(shop):
 
 
 def test_odd_text_can_be_drafted_from_and_checked(shop):
-    files = files_of([{"id": str(key), column: text} for key, (column, text) in enumerate(odd_cells(20))])
+    cells = [*(cell for cell in odd_cells(20) if "\0" not in cell[1]), ("note", "a\0")]
+    files = files_of([{"id": str(key), column: text} for key, (column, text) in enumerate(cells)])
     for format_, content in files.items():
         shop.write(f"inbox/{format_}.{format_}", content)
     (shop.folder / "product.yaml").unlink()
     assert shop.command("init " + " ".join(f"inbox/{format_}.{format_}" for format_ in files)) == 0, shop.said
     assert shop.command("check") == 0, shop.said
-    assert shop.said.count("record_well_formed") >= len(files), shop.said
+    for format_ in files:
+        assert re.search(rf"^{format_} +1 +{len(cells)} +{len(cells) - 1} +1$", shop.said, re.MULTILINE), shop.said
 
 
 def test_a_typed_value_that_no_column_can_hold_is_quarantined(shop):
@@ -142,8 +148,17 @@ def test_a_typed_value_that_no_column_can_hold_is_quarantined(shop):
     define(shop, ["parquet"])
     shop.write("inbox/a.parquet", columnar(id=list(range(15)), **table, **{"a\0b": pa.nulls(15)}))
     assert shop.run() == 0, shop.said
-    assert published(shop, "parquet") == {0: 2, 5: date(1970, 1, 2), 10: datetime(1970, 1, 1, 0, 0, 0, 1, UTC)}
+    assert published(shop, "parquet") == {0: 2, 5: date(1970, 1, 2), 10: timedelta(microseconds=1)}
     assert shop.accounts("parquet") == {"accepted": 3, "quarantined": 12}
+
+
+def test_the_first_and_the_last_day_are_published_in_any_zone(shop):
+    """In UTC these are in the years 0 and 10000, which Python does not have."""
+    define(shop, ["jsonl"])
+    shop.write("inbox/a.jsonl", '{"id": 1, "at": "0001-01-01 00:00:00"}\n{"id": 2, "at": "9999-12-31 23:59:59-12:00"}')
+    assert shop.run() == 0
+    found = shop.sql("select (at at time zone 'UTC')::text from shop_published.all_jsonl order by id")
+    assert found == [("0001-12-31 23:50:39 BC",), ("10000-01-01 11:59:59",)]
 
 
 def test_the_longest_record_is_kept_whole_in_the_quarantine_and_can_be_fixed(shop):
