@@ -8,9 +8,9 @@ from datetime import datetime
 from medallion_lab.contract.rules import Builtin
 from medallion_lab.observe.lineage import Outline, impact
 from medallion_lab.warehouse.db import Db, Row
+from medallion_lab.warehouse.incidents import RUN_SUCCEEDS, of_failed_run
 from medallion_lab.warehouse.metrics import read
 
-RUN_SUCCEEDS = "run_succeeds"
 REFERENCE = re.compile(r"(?P<column>.+) is in (?P<parent>\w+)\.(?P<parent_column>.+)")
 MOST_COMPARED = 50_000
 ON_A_WHOLE_PARTITION = ("change", "metric", "query")
@@ -57,10 +57,7 @@ def open_incidents(db: Db, product: str, outline: Outline) -> list[Incident]:
 
 
 def _failed(run: Row, product: str, outline: Outline) -> Incident:
-    observed = (run.error or f"the {run.verb} run crashed").splitlines()[0]
-    policy = "critical", "block", outline["owner"], "the pipeline runs to its end"
-    step = "Mend the cause, then:  medallion run"
-    return Incident("pipeline", product, RUN_SUCCEEDS, *policy, observed, step, run.id, run.ended_at)
+    return Incident(**of_failed_run(run, product, outline["owner"]), run_id=run.id, opened_at=run.ended_at)
 
 
 @dataclass(frozen=True)

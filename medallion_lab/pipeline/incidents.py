@@ -10,7 +10,6 @@ from medallion_lab.pipeline.run import Run
 from medallion_lab.warehouse import incidents, journal, subscriptions
 from medallion_lab.wording import counted
 
-RUN_SUCCEEDS = "run_succeeds"
 FAILURES_TO_ALERT = 3
 
 
@@ -50,10 +49,7 @@ def _failed_run(run: Run) -> list[Finding]:
     last = journal.last_run(run.db, run.product.name)
     if not last or last.status == "success":
         return []
-    observed = (last.error or f"the {last.verb} run crashed").splitlines()[0]
-    policy = "critical", "block", run.product.spec.owner, "the pipeline runs to its end"
-    step = "Mend the cause, then:  medallion run"
-    return [Finding("pipeline", run.product.name, None, RUN_SUCCEEDS, *policy, observed, step)]
+    return [Finding(partition=None, **incidents.of_failed_run(last, run.product.name, run.product.spec.owner))]
 
 
 def _unserved(run: Run) -> Iterator[Finding]:

@@ -1,10 +1,27 @@
 """Incidents as the ledger keeps them: one open for a rule at a time."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from medallion_lab.warehouse.db import Db, Row, as_json, statements
 
 SQL = statements("incidents")
+RUN_SUCCEEDS = "run_succeeds"
+
+
+def of_failed_run(run: Row, product: str, owner: str) -> dict[str, Any]:
+    """The one incident that no rule of the product opens."""
+    return {
+        "layer": "pipeline",
+        "dataset": product,
+        "rule": RUN_SUCCEEDS,
+        "severity": "critical",
+        "action": "block",
+        "owner": owner,
+        "expected": "the pipeline runs to its end",
+        "observed": (run.error or f"the {run.verb} run crashed").splitlines()[0],
+        "next_step": "Mend the cause, then:  medallion run",
+    }
 
 
 def open_ones(db: Db, product: str) -> list[Row]:
