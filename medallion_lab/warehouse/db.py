@@ -17,6 +17,7 @@ from psycopg2 import sql
 from psycopg2.extras import Json
 
 from medallion_lab.errors import MedallionError
+from medallion_lab.warehouse.pooling import refuse_shared_sessions
 
 T = TypeVar("T")
 Row = Any
@@ -29,9 +30,13 @@ OLDEST_SERVER = 150000
 SESSION = """
     set datestyle = 'ISO, YMD'; set intervalstyle = postgres; set extra_float_digits = 1; set timezone = 'UTC';
     set client_min_messages = error; set jit = off; set work_mem = '64MB'; set temp_buffers = '64MB';
-    set default_transaction_isolation = 'read committed'; set client_connection_check_interval = '1s';
+    set default_transaction_isolation = 'read committed';
     set tcp_keepalives_idle = 30; set tcp_keepalives_interval = 10; set tcp_keepalives_count = 3;
-    set tcp_user_timeout = '60s'
+    set tcp_user_timeout = '60s';
+    do $$ begin
+        set client_connection_check_interval = '1s';
+    exception when invalid_parameter_value then null;  -- A server on Windows cannot check.
+    end $$
 """
 POLL = 0.1
 LOCK_WAIT = "250ms"
@@ -195,18 +200,12 @@ def connect(url: str) -> Iterator[Db]:
     url = re.sub(r"^postgres(ql)?\+\w+://", "postgresql://", url)  # As SQLAlchemy's users write it.
     if re.match(r"postgres(ql)?://[^?]*[@/][^?]*@", url):  # The driver would quote part of the password as the host.
         raise MedallionError("The login in MEDALLION_DATABASE_URL has an @ or a /. Write them as %40 and %2F.")
-    try:
-        connection = psycopg2.connect(url, application_name="medallion", client_encoding="UTF8", connect_timeout=10)
-    except psycopg2.ProgrammingError:  # Its text would quote the URL, password and all.
-        raise MedallionError("MEDALLION_DATABASE_URL is not of the form postgresql://user:password@host/db.") from None
-    except psycopg2.OperationalError as error:
-        raise MedallionError(f"Cannot reach PostgreSQL: {complaint(error)}") from None
-    with closing(connection):
+    with closing(_open(url)) as connection:
         if connection.server_version < OLDEST_SERVER:
             raise MedallionError(f"PostgreSQL 15 or later is needed; this is {connection.server_version // 10000}.")
-        connection.autocommit = True
         db = Db(connection, url)
         try:
+            refuse_shared_sessions(connection, partial(_open, url))
             db.execute(SESSION)
             yield db
         except Exception as error:
@@ -216,3 +215,14 @@ def connect(url: str) -> Iterator[Db]:
             if connection.closed:
                 raise ConnectionLostError from error
             raise
+
+
+def _open(url: str) -> psycopg2.extensions.connection:
+    try:
+        connection = psycopg2.connect(url, application_name="medallion", client_encoding="UTF8", connect_timeout=10)
+    except psycopg2.ProgrammingError:  # Its text would quote the URL, password and all.
+        raise MedallionError("MEDALLION_DATABASE_URL is not of the form postgresql://user:password@host/db.") from None
+    except psycopg2.OperationalError as error:
+        raise MedallionError(f"Cannot reach PostgreSQL: {complaint(error)}") from None
+    connection.autocommit = True
+    return connection
