@@ -29,6 +29,9 @@ def open_engine(timezone: str) -> Iterator[Engine]:
         "python_enable_replacements": False,
         "http_proxy": "",  # It would copy HTTP_PROXY, password and all, into a setting that SQL can read.
         "memory_limit": MEMORY_LIMIT,
+        # A division by zero is unknown. By default 0 / 0 is NaN, which passes for more than any number.
+        "ieee_floating_point_ops": False,
+        "error_on_division_by_zero": False,
     }
     with (
         scratch_folder() as spill,
