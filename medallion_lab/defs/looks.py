@@ -102,7 +102,7 @@ def show(context: dg.OpExecutionContext, defined: Product, look: Look) -> None:
         with open_ledger(Settings.from_env(product.folder)) as db:
             tables = look.tables(db, product, context.log)
     except Exception as error:
-        failure = error if isinstance(error, MedallionError) else explained(error, defined)
+        failure = explained(error, defined)
     else:
         context.add_output_metadata({name: _table(lines) for name, lines in tables.items() if lines})
         return

@@ -14,7 +14,7 @@ from medallion_lab.contract.load import load_product
 from medallion_lab.contract.model import Product, fingerprint
 from medallion_lab.defs.crashes import fail_crashed
 from medallion_lab.defs.instance import UNFINISHED
-from medallion_lab.defs.keys import STEP, job_name
+from medallion_lab.defs.keys import CERTIFIER, INTAKE, STEP, job_name, notifier
 from medallion_lab.errors import MedallionError
 from medallion_lab.ledger import open_ledger
 from medallion_lab.pipeline.demand import QUIET_FOR, reasons_to_run
@@ -36,11 +36,11 @@ RELOADING = threading.Lock()
 def intake_sensor(product: Product, job: dg.JobDefinition) -> dg.SensorDefinition:
     config = {"ops": {job_name(product, "tables"): {"config": {"quiet_for": QUIET_FOR}}}}
     words = "Starts a run for new deliveries, a changed product file, or a run that did not finish."
-    return _sensor(product, "intake", words, job, reasons_to_run, config)
+    return _sensor(product, INTAKE, words, job, reasons_to_run, config)
 
 
 def certification_sensor(product: Product, job: dg.JobDefinition) -> dg.SensorDefinition:
-    return _sensor(product, "certifier", "Launches the certification of each candidate.", job, _uncertified, {})
+    return _sensor(product, CERTIFIER, "Launches the certification of each candidate.", job, _uncertified, {})
 
 
 def subscriber_sensor(product: Product, name: str, job: dg.JobDefinition) -> dg.SensorDefinition:
@@ -51,7 +51,7 @@ def subscriber_sensor(product: Product, name: str, job: dg.JobDefinition) -> dg.
         return [f"{name} awaits move {state.next_move} (try {state.failures + 1})"] if state and state.is_due else []
 
     config = {"ops": {STEP: {"config": {"subscriber": name}}}}
-    return _sensor(product, f"notifier_{name}", f"Gives {name} each release.", job, owed, config, waits=False)
+    return _sensor(product, notifier(name), f"Gives {name} each release.", job, owed, config, waits=False)
 
 
 def _uncertified(db: Db, product: Product) -> list[str]:

@@ -73,7 +73,7 @@ def perform(
                 raise
             _report(context, product, settings, launched, after_failure=False)
     except Exception as error:
-        failure = error if isinstance(error, MedallionError) else explained(error, defined)
+        failure = explained(error, defined)
         if caller:
             caller.error = failure
     else:

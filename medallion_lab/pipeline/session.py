@@ -51,7 +51,7 @@ def open_run(
             journal.finish_run(db, run_id, "refused", None, str(error))
             raise
         except Exception as error:
-            failure = error if isinstance(error, MedallionError) else explained(error, product)
+            failure = explained(error, product)
             with suppress(DatabaseError):
                 _record_failure(run, failure, _failure_class(error))
             raise failure from None
@@ -78,6 +78,8 @@ def _record_failure(run: Run, failure: MedallionError, failure_class: str) -> No
 
 def explained(error: Exception, product: Product) -> MedallionError:
     """An engine's message may quote a cell; the system's own do not."""
+    if isinstance(error, MedallionError):
+        return error
     if os.environ.get("MEDALLION_DEBUG"):
         traceback.print_exception(error)
     secretive = any(dataset.sensitive for dataset in product.datasets.values())

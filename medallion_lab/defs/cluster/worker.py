@@ -70,7 +70,7 @@ def _take(worker: str, served: Product, settings: Settings, run_id: str, expecte
         try:
             _execute(instance, run, _matching(served.file, settings, expected), settings)
         except Exception as error:
-            failure = error if isinstance(error, MedallionError) else explained(error, served)
+            failure = explained(error, served)
             refusal = f"The worker {worker} did not run this step. {failure}"
             instance.report_engine_event(refusal, run, EngineEventData({REFUSAL: refusal}))
 
