@@ -120,7 +120,7 @@ def evaluate(rule: Rule, table: pa.Table, types: Mapping[str, ColumnType], timez
                 if rows and len(rows) == result.result.get("unexpected_count"):
                     positions.update(rows)
                 else:
-                    seen = HIDDEN if hide else result.result.get("observed_value", "a failure")
+                    seen = HIDDEN if hide else _observed(result.result)
                     problems.append(f"{expectation.expectation_type} observed {str(seen)[:200]}")
     except MemoryError:
         raise
@@ -128,6 +128,14 @@ def evaluate(rule: Rule, table: pa.Table, types: Mapping[str, ColumnType], timez
         return Outcome([], Verdict.raised(rule, complaint(error, hide_values=hide), table.num_rows))
     whole = Verdict(rule, "failed", listed(problems, 3, "; "), len(positions), table.num_rows) if problems else None
     return Outcome(sorted(positions), whole, results)
+
+
+def _observed(result: Mapping[str, Any]) -> object:
+    """An expectation on distinct values has no observed value, only what it found too much or too little."""
+    if result.get("observed_value") is not None:
+        return result["observed_value"]
+    found = [f"{kind} {values}" for kind in ("unexpected", "missing") if (values := result.get(f"partial_{kind}_list"))]
+    return ", ".join(found) or "a failure"
 
 
 def _kept(result: Any, *, hide: bool) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The table behind a dataset's Silver view: its columns, its indexes, and how its rows are compared."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import psycopg2.errors
 
@@ -95,9 +96,10 @@ class Store:
         for name, columns in self._indexes().items():
             if name not in present:
                 cells = joined(self.cell("", column) for column in columns)
-                self.db.execute(
-                    "create index {name} on {table} ({cells})", name=Name(name), table=self.table, cells=cells
-                )
+                # A value from before the column had an index may be too long for one. The reload quarantines its
+                # record, and a later load makes the index.
+                with suppress(psycopg2.errors.ProgramLimitExceeded), self.db.transaction():
+                    self.db.execute(SQL["create_index"], name=Name(name), table=self.table, cells=cells)
 
     def summarize(self) -> None:
         """Let a search by delivery skip what earlier loads wrote."""

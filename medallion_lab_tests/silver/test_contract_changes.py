@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from medallion_lab.errors import UsageError
@@ -136,3 +138,31 @@ def test_a_column_may_have_any_name(shop, names):
     before = picture(shop)
     reprocess(shop)
     assert (shop.accounts(), picture(shop)) == ({"accepted": 2, "quarantined": 4}, before)
+
+
+def test_a_column_becomes_unique_though_silver_has_a_value_too_long_to_index(shop):
+    shop.define(orders=columns(note=TEXT))
+    orders(shop, 1, "a,@,1,short", f"b,@,2,{random.Random(0).randbytes(4000).hex()}", **NOTED)
+    shop.define(orders=columns(note=TEXT | {"unique": True}))
+    assert (shop.run(), silver(shop), entries(shop, "rules")) == (0, ["a,1"], [["record_well_formed"]])
+    assert (orders(shop, 2, "c,@,3,short", **NOTED), entries(shop, "rules")[1]) == (0, ["note_unique"])
+    assert shop.value("select count(*) from pg_indexes where schemaname = 'shop_store' and indexdef ~ 'note'") == 1
+
+
+def test_a_column_gets_children_though_silver_has_a_value_too_long_to_index(shop):
+    named = CUSTOMERS | {"columns": {"id": TEXT, "name": TEXT}}
+    define(shop, customers=named)
+    customers(shop, "1,Ann", f"2,{random.Random(0).randbytes(4000).hex()}", header="id,name")
+    by_name = {"order_id": TEXT, "customer": TEXT | {"references": "customers.name"}}
+    define(shop, customers=named, orders=PURCHASES | {"columns": by_name})
+    assert (purchases(shop, 1, "A,Ann"), silver(shop, cells="order_id")) == (0, ["A"])
+    assert entries(shop, "rules", "customers") == [["record_well_formed"]]
+
+
+def test_an_expectation_on_distinct_values_says_which_it_missed(shop):
+    arguments = {"column": "order_id", "value_set": ["a", "z"]}
+    shop.define(
+        orders={"rules": [{"name": "ids", "expect": "expect_column_distinct_values_to_equal_set", "with": arguments}]}
+    )
+    assert orders(shop, 1, "a,@,1", "b,@,1") == 3
+    assert "observed unexpected ['b'], missing ['z']" in shop.said

@@ -49,3 +49,6 @@ where t.delivery_id = any ({deliveries}) and r._line is not null
 delete from medallion.tallies where delivery_id = any ({deliveries});
 insert into medallion.tallies
 select _delivery, _state, count(*) from {table} where _delivery = any ({deliveries}) group by 1, 2
+
+-- name: create_index
+create index {name} on {table} ({cells})
