@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from medallion_lab.cli import acting, evidence, lab, looking, service, serving, starting, upkeep
+from medallion_lab.cli import access, acting, evidence, lab, looking, quarantine, service, serving, starting, upkeep
 from medallion_lab.cli.options import product_option
 from medallion_lab.cli.output import say
 from medallion_lab.errors import MedallionError
@@ -26,7 +26,7 @@ def medallion() -> None:
     """
 
 
-for module in (lab, starting, acting, looking, evidence, upkeep, serving, service):
+for module in (lab, starting, acting, looking, quarantine, evidence, access, upkeep, serving, service):
     for command in module.COMMANDS:
         medallion.add_command(command)
 

@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 import click
 
-from medallion_lab.cli.options import product_option
+from medallion_lab.cli.options import ledger, product_option
 from medallion_lab.cli.output import say
 from medallion_lab.errors import MedallionError, UsageError
 
@@ -14,7 +14,6 @@ from medallion_lab.errors import MedallionError, UsageError
 @product_option
 def access(login: str | None) -> None:
     """The role that reads the published tables and nothing else, and logins for it."""
-    from medallion_lab.cli.looking import ledger
     from medallion_lab.warehouse import consumers
     from medallion_lab.warehouse.reports import outline
 
@@ -31,3 +30,6 @@ def access(login: str | None) -> None:
         password, server = consumers.add_login(db, product, login), db.connection.info
         address = f"{quote(server.host or '', safe='')}:{server.port}/{quote(server.dbname, safe='')}"
         say(f"Keep this, since it is not shown again:\npostgresql://{quote(login, safe='')}:{password}@{address}")
+
+
+COMMANDS = (access,)

@@ -7,8 +7,7 @@ from typing import Any
 
 import click
 
-from medallion_lab.cli.looking import ledger
-from medallion_lab.cli.options import json_option, product_option, product_path
+from medallion_lab.cli.options import json_option, ledger, product_option, product_path
 from medallion_lab.cli.output import print_json, print_records, say
 from medallion_lab.errors import UsageError
 from medallion_lab.wording import counted

@@ -1,39 +1,14 @@
 """The commands that only look."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from medallion_lab.cli.access import access
-from medallion_lab.cli.options import (
-    json_option,
-    product_option,
-    product_path,
-    settings_for,
-)
-from medallion_lab.cli.output import print_json, print_records, print_table, say
-from medallion_lab.cli.quarantine import quarantine
+from medallion_lab.cli.options import json_option, ledger, product_option
+from medallion_lab.cli.output import print_accounts, print_json, print_records, print_table, say
 from medallion_lab.wording import counted, listed
 
-if TYPE_CHECKING:
-    from medallion_lab.warehouse.db import Db
-
 MOST_ROWS = 1000
-STATES = ("received", "accepted", "superseded", "deleted", "quarantined", "held", "discarded", "blocked")
-
-
-@contextmanager
-def ledger() -> Iterator[tuple["Db", str]]:
-    """The ledger, and the product's name. That is all that looking needs of the product file."""
-    from medallion_lab.contract.document import locate, product_name
-    from medallion_lab.ledger import open_ledger
-
-    file = locate(product_path())
-    name = product_name(file)
-    with open_ledger(settings_for(file.parent)) as db:
-        yield db, name
 
 
 @click.command()
@@ -54,8 +29,7 @@ def status(as_json: bool) -> None:
         say(f"  {name:<12} {found[name]}")
     if found["datasets"]:
         say()
-        used = [state for state in STATES if state in STATES[:2] or any(row[state] for row in found["datasets"])]
-        print_records(found["datasets"], ["dataset", "partitions", "latest", *used])
+        print_accounts(found["datasets"], ["dataset", "partitions", "latest"])
     for key, place in (("backlog", "in Bronze"), ("unarchived", "at the source")):
         if files := [row["file"] for row in found[key]]:
             say(f"\nStill to do, {place}: {counted(len(files), 'file')} ({listed(files, 3)}).\nNext:  medallion run")
@@ -114,4 +88,4 @@ def sql(query: str, as_json: bool) -> None:
         say(f"({counted(len(rows), 'row')}{more})")
 
 
-COMMANDS = (status, history, quarantine, sql, access)
+COMMANDS = (status, history, sql)

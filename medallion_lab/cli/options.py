@@ -1,16 +1,20 @@
-"""Options that several commands share."""
+"""Options that several commands share, and the product and the ledger that they name."""
 
 import getpass
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from medallion_lab.errors import UsageError
 from medallion_lab.settings import Settings
+
+if TYPE_CHECKING:
+    from medallion_lab.warehouse.db import Db
 
 F = TypeVar("F", bound=Callable[..., Any])
 PRODUCT = "medallion.product"
@@ -49,6 +53,18 @@ def settings_for(folder: Path) -> Settings:
     if is_lab(folder) and not os.environ.get("MEDALLION_HOME"):
         return replace(settings, home=folder.resolve().parent)
     return settings
+
+
+@contextmanager
+def ledger() -> Iterator[tuple["Db", str]]:
+    """The ledger, and the product's name. That is all that looking needs of the product file."""
+    from medallion_lab.contract.document import locate, product_name
+    from medallion_lab.ledger import open_ledger
+
+    file = locate(product_path())
+    name = product_name(file)
+    with open_ledger(settings_for(file.parent)) as db:
+        yield db, name
 
 
 def keep_out_of_the_lab(folder: Path, name: str) -> None:

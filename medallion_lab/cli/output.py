@@ -55,6 +55,14 @@ def print_records(records: Sequence[Mapping[str, object]], columns: Sequence[str
     print_table(columns, [[record.get(name) for name in columns] for record in records])
 
 
+def print_accounts(accounts: Sequence[Mapping[str, object]], first: Sequence[str]) -> None:
+    """After the `first` columns come the counts, less those of states that no record is in."""
+    from medallion_lab.warehouse.partitions import STATES
+
+    used = [state for state in STATES if state == "accepted" or any(account[state] for account in accounts)]
+    print_records(accounts, [*first, "received", *used])
+
+
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]], *, exact: bool = False) -> None:
     """Numbers go to the right. On a terminal, the widest columns wrap. `exact` leaves values as Python prints them."""
     texts = [[one_line(cell_text(v) if not exact or v is None else str(v)) for v in row] for row in rows]

@@ -9,6 +9,7 @@ import click
 
 from medallion_lab.cli.options import (
     json_option,
+    ledger,
     partition_option,
     product_option,
     product_path,
@@ -44,7 +45,6 @@ def quarantine(
     dataset: str | None, everything: bool, limit: int, export: Path | None, reveal: bool, as_json: bool, **chosen: str
 ) -> None:
     """What is set aside, by rule and by value."""
-    from medallion_lab.cli.looking import ledger
     from medallion_lab.gate.selection import Selection
     from medallion_lab.observe.quarantine import next_steps, set_aside
 
@@ -117,3 +117,6 @@ def _print_records(found: "SetAside") -> None:
         say()
     if found.total > len(found.records) > 0:
         say(f"That is {len(found.records):,} of {counted(found.total, 'record')}; --limit lists more.\n")
+
+
+COMMANDS = (quarantine,)

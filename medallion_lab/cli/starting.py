@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from medallion_lab.cli.looking import STATES
 from medallion_lab.cli.options import PRODUCT, json_option, product_option, product_path, settings_for
-from medallion_lab.cli.output import print_json, print_records, print_table, say
+from medallion_lab.cli.output import print_accounts, print_json, print_table, say
 from medallion_lab.wording import counted, listed
 
 if TYPE_CHECKING:
@@ -96,13 +95,15 @@ def schema() -> None:
 
 
 def _print_report(report: "Report", tests: "Backtests | None") -> None:
+    from medallion_lab.warehouse.partitions import STATES
+
     totals = []
     for name, group in groupby(report.accounts, lambda account: account["dataset"]):
         own = list(group)
-        totals.append({"dataset": name, "partitions": len(own), **{s: sum(a[s] for a in own) for s in STATES}})
+        counts = {key: sum(account[key] for account in own) for key in ("received", *STATES)}
+        totals.append({"dataset": name, "partitions": len(own), **counts})
     if totals:
-        used = [state for state in STATES if state in STATES[:2] or any(row[state] for row in totals)]
-        print_records(totals, ["dataset", "partitions", *used])
+        print_accounts(totals, ["dataset", "partitions"])
     _print_findings(report)
     if report.history:
         _print_moves(report)
