@@ -48,6 +48,10 @@ def listed(items: Sequence[str], most: int = 5, separator: str = ", ") -> str:
     return separator.join(items[:most]) + rest
 
 
+def clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
 def unknown(what: str, word: str, valid: Iterable[str]) -> str:
     """Say that `word` is not a known `what`, and offer the nearest one."""
     choices = sorted(valid)

@@ -17,7 +17,7 @@ from medallion_lab.observe.following import follow
 from medallion_lab.settings import Settings
 from medallion_lab.warehouse import cursors
 from medallion_lab.warehouse.db import Db, Row
-from medallion_lab.wording import one_line
+from medallion_lab.wording import clipped, one_line
 
 CONSUMER = "loki"
 PUSH_PATH = "/loki/api/v1/push"
@@ -106,4 +106,4 @@ def push(url: str, lines: Iterable[Line]) -> None:
 
 
 def _clipped(value: object) -> object:
-    return value[:LONGEST_TEXT] + "…" if isinstance(value, str) and len(value) > LONGEST_TEXT else value
+    return clipped(value, LONGEST_TEXT) if isinstance(value, str) else value

@@ -13,7 +13,7 @@ from medallion_lab.warehouse import deliveries, quarantine
 from medallion_lab.warehouse.db import Db
 from medallion_lab.warehouse.inspection import Scope
 from medallion_lab.warehouse.reports import outline
-from medallion_lab.wording import HIDDEN, one_line, unknown
+from medallion_lab.wording import HIDDEN, clipped, one_line, unknown
 
 Line = dict[str, Any]
 COMMONEST = 5
@@ -96,7 +96,7 @@ def _shown(record: Line, dataset: Mapping[str, Any]) -> Line:
 def value_words(text: str | None) -> str:
     if text is None:
         return "(empty)"
-    return one_line(text if len(text) <= LONGEST_VALUE else text[: LONGEST_VALUE - 1] + "…")
+    return one_line(clipped(text, LONGEST_VALUE))
 
 
 def cells_words(cells: Mapping[str, str | None]) -> str:

@@ -135,7 +135,7 @@ def test_text_stays_text_and_a_huge_one_is_cut(loki, db):
     for message in ('"é"\n\\ {{.id}} 😀', "x" * 300_000):
         db.execute(WRITE, product="texts", age="0 seconds", message=message)
     drain(db, loki.url)
-    assert messages(loki, "texts") == ['"é"\n\\ {{.id}} 😀', "x" * logs.LONGEST_TEXT + "…"]
+    assert messages(loki, "texts") == ['"é"\n\\ {{.id}} 😀', "x" * (logs.LONGEST_TEXT - 1) + "…"]
 
 
 def test_a_wrong_address_loses_no_line(loki, db):

@@ -10,12 +10,13 @@ from prometheus_client.core import Metric
 
 from medallion_lab.contract.rules import SEVERITIES
 from medallion_lab.observe.lineage import impact
-from medallion_lab.observe.metrics_incidents import Causes, Incident, open_incidents
+from medallion_lab.observe.metrics.incidents import Causes, Incident, open_incidents
 from medallion_lab.warehouse import journal
 from medallion_lab.warehouse.db import Db, Row
 from medallion_lab.warehouse.metrics import heartbeat_age, read, snapshot
+from medallion_lab.warehouse.partitions import STATES
 from medallion_lab.warehouse.reports import report
-from medallion_lab.wording import listed
+from medallion_lab.wording import clipped, listed
 
 HELP = {
     "dq_pass_ratio": "Share of records that passed the rule when it last ran; 1 or 0 for a rule on a whole table",
@@ -42,7 +43,6 @@ HELP = {
     "daemon_heartbeat_age_seconds": "Time since the heartbeat of Dagster's sensor daemon",
     "ledger_up": "Whether this scrape could read the ledger",
 }
-STATES = ("accepted", "superseded", "deleted", "quarantined", "held", "discarded", "blocked")
 ENDINGS = ("success", "failure", "crashed", "refused")
 STATUSES = {
     "technical": ("never run", "running", "success", "failure", "crashed"),
@@ -169,7 +169,7 @@ def _incidents(db: Db, status: Row, options: Options) -> Iterator[Sample]:
             "served": str(status.version or "none"),
             "cause": f"{cause.dataset}.{cause.rule}" if cause else "",
             "run_url": f"{options.ui_url}/runs/{quote(incident.run_id, safe='')}",
-            **{name: _short(getattr(incident, name)) for name in ("expected", "observed", "next_step")},
+            **{name: clipped(getattr(incident, name), LONGEST_TEXT) for name in ("expected", "observed", "next_step")},
             **_reach(status, *(status.outline["datasets"] if incident.kind == "run" else [incident.dataset])),
         }
         yield Sample("incident_info", 1, identity | words)
@@ -188,7 +188,3 @@ def _reach(status: Row, *tables: str) -> dict[str, str]:
         "gold": listed(sorted(gold), 20) or "none",
         "exposures": listed(sorted(exposures), 20) or "none",
     }
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= LONGEST_TEXT else text[: LONGEST_TEXT - 1] + "…"

@@ -14,7 +14,7 @@ from medallion_lab.observe.report.case import Case
 from medallion_lab.observe.report.data_docs import Place
 from medallion_lab.version import VERSION
 from medallion_lab.warehouse.partitions import STATES
-from medallion_lab.wording import counted, listed, number, percent
+from medallion_lab.wording import clipped, counted, listed, number, percent
 
 
 def render(case: Case, data_docs: Mapping[Place, str]) -> str:
@@ -33,7 +33,7 @@ def render(case: Case, data_docs: Mapping[Place, str]) -> str:
         "spaced": lambda text: re.sub(r"^(expect_\w+)\(", lambda name: name[1].replace("_", " ") + " (", text),
         "counted": counted,
         "listed": listed,
-        "clipped": lambda text, most: text if len(text) <= most else text[: most - 1] + "…",
+        "clipped": clipped,
         "decided": summary.decision_words,
         "when": lambda moment: f"{moment.astimezone(zone):%Y-%m-%d %H:%M}",
     }
