@@ -2,12 +2,13 @@
 
 import json
 import logging
+import math
 import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import pyarrow as pa
@@ -18,7 +19,7 @@ from medallion_lab.gate.conditions import expectation_columns, on_the_table
 from medallion_lab.gate.engine import complaint
 from medallion_lab.gate.frames import in_time_zone, to_frame
 from medallion_lab.gate.verdict import Verdict
-from medallion_lab.wording import HIDDEN, listed, unknown
+from medallion_lab.wording import HIDDEN, clipped, listed, unknown
 
 ROW_COUNT_AND_INDEX = {"result_format": "COMPLETE", "return_unexpected_index_query": False}
 # What is kept of a result. The lists of every unexpected row never are, and values only where none is sensitive.
@@ -109,9 +110,10 @@ def evaluate(rule: Rule, table: pa.Table, types: Mapping[str, ColumnType], timez
     problems, results = [], []
     try:
         with warnings.catch_warnings(action="ignore"):
-            batch = _batch(in_time_zone(table, timezone))
+            batch = lru_cache(1)(partial(_batch, in_time_zone(table, timezone)))
             for expectation in configured(rule, types, timezone):
-                result = batch.validate(expectation, result_format=ROW_COUNT_AND_INDEX)
+                several = len(expectation_columns(expectation.configuration.kwargs)) > 1
+                result = batch(across_columns=several).validate(expectation, result_format=ROW_COUNT_AND_INDEX)
                 _raise_caught(result.exception_info)
                 results.append(_kept(result, hide=hide))
                 if result.success:
@@ -166,13 +168,17 @@ def _clipped(value: Any) -> Any:
         return {key: _clipped(inner) for key, inner in value.items()}
     if isinstance(value, list):
         return [_clipped(inner) for inner in value[:LONGEST_LIST]]
-    return value[:LONGEST_TEXT] + "…" if isinstance(value, str) and len(value) > LONGEST_TEXT else value
+    return clipped(value, LONGEST_TEXT) if isinstance(value, str) else value
 
 
-def _batch(table: pa.Table) -> Any:
+def _batch(table: pa.Table, *, across_columns: bool) -> Any:
+    frame = to_frame(table, exact=False)
+    if across_columns:  # Great Expectations raises on the NA that comparing an empty integer gives.
+        for name in frame.select_dtypes("Int64"):
+            frame[name] = frame[name].to_numpy(object, na_value=math.nan) if frame[name].hasnans else frame[name]
     context = library().get_context(mode="ephemeral")
     context.variables.progress_bars = {"globally": False}
-    return context.data_sources.pandas_default.read_dataframe(to_frame(table, exact=False))
+    return context.data_sources.pandas_default.read_dataframe(frame)
 
 
 def _raise_caught(caught: Mapping[Any, Any] | None) -> None:

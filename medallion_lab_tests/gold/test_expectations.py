@@ -62,6 +62,17 @@ def test_mostly_isolates_no_record_until_it_is_exceeded(shop):
     assert (shop.run(), shop.accounts()) == (0, {"accepted": 3, "quarantined": 2})
 
 
+def test_an_empty_integer_fails_an_expectation_on_several_columns_for_its_record_alone(shop):
+    rules = [
+        expect("pair", "column_pair_values_a_to_be_greater_than_b", column_A="high", column_B="low"),
+        expect("sum", "multicolumn_sum_to_equal", column_list=["high", "low"], sum_total=3),
+    ]
+    columns = {"order_id": {"type": "text"}, "high": {"type": "integer"}, "low": {"type": "integer"}}
+    shop.define(orders={"columns": columns, "rules": rules}, gold={})
+    shop.deliver(1, "a,2,1", "b,,1", header="order_id,high,low")
+    assert (shop.run(), shop.accounts()) == (0, {"accepted": 1, "quarantined": 1})
+
+
 def test_an_aggregate_expectation_or_one_that_raises_blocks_its_partition(shop):
     shop.define(orders={"rules": [expect("mean", "column_mean_to_be_between", column="amount", max_value=9)]})
     assert (sell(shop, {1: 5, 2: 50}), shop.accounts()) == (3, {"accepted": 1, "blocked": 1})
