@@ -175,7 +175,7 @@ def _batch(table: pa.Table, *, across_columns: bool) -> Any:
     frame = to_frame(table, exact=False)
     if across_columns:  # Great Expectations raises on the NA that comparing an empty integer gives.
         for name in frame.select_dtypes("Int64"):
-            frame[name] = frame[name].to_numpy(object, na_value=math.nan) if frame[name].hasnans else frame[name]
+            frame[name] = frame[name].to_numpy(object, na_value=math.nan)
     context = library().get_context(mode="ephemeral")
     context.variables.progress_bars = {"globally": False}
     return context.data_sources.pandas_default.read_dataframe(frame)
