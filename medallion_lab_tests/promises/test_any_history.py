@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from medallion_lab_tests.promises.script import script
-from medallion_lab_tests.promises.walk import TANGLED, USUAL_SEEDS, USUAL_STEPS, Walk
+from medallion_lab_tests.promises.walk import STEPS, TANGLED, USUAL_SEEDS, Walk
 from medallion_lab_tests.shop import STATES
 from medallion_lab_tests.silver.helpers import discrepancies, picture, reprocess
 from medallion_lab_tests.upkeep.helpers import verify
@@ -35,17 +35,17 @@ EVERYTHING = {
 
 @pytest.mark.parametrize("seed", sorted({*USUAL_SEEDS, *MORE_SEEDS}))
 def test_after_every_step_silver_and_the_published_data_are_what_the_history_says(shop, seed):
-    walk = Walk(shop, seed, USUAL_STEPS)
+    walk = Walk(shop, seed, USUAL_SEEDS.get(seed, STEPS))
     walk.follow_the_model()
     assert verify(shop).differences == [], str(walk)
     built_in_part = shop.sql("""
         select distinct t.key from medallion.candidates, jsonb_each(tables) t
         where (t.value ->> 'rebuilt_slices')::int > 0 order by 1""")
-    assert built_in_part == [("baskets",), ("daily",)] or seed not in USUAL_SEEDS
+    assert built_in_part == [("baskets",), ("daily",)] or USUAL_SEEDS.get(seed) != STEPS
 
 
 def test_the_usual_seeds_take_every_kind_of_step_to_every_kind_of_outcome():
-    models = [script(seed, USUAL_STEPS)[-1].model for seed in USUAL_SEEDS]
+    models = [script(seed, steps)[-1].model for seed, steps in USUAL_SEEDS.items()]
     assert {event for model in models for event in model.events} == EVERYTHING
     assert {model.datasets["customers"].dated for model in models} == {False, True}
 

@@ -10,8 +10,9 @@ from medallion_lab_tests.promises.script import CHOICES, script
 from medallion_lab_tests.shop import SIGNED, STATES
 from medallion_lab_tests.silver.helpers import INTEGER, TEXT, discrepancies, send
 
-USUAL_SEEDS, USUAL_STEPS = (5, 21, 60), 45
-"""Those that every run of the tests takes."""
+STEPS = 45
+USUAL_SEEDS = {5: STEPS, 21: STEPS, 60: STEPS, 44: 6}
+"""Those that every run of the tests takes, with their lengths. The short one has new data wait behind a pin."""
 UNIQUE = {"name": "once", "column": "n", "unique": True}
 CHAINED = {"name": "chained", "column": "version", "references": "orders.n"}
 TANGLED = {"customers": [UNIQUE], "orders": [UNIQUE, CHAINED], "lines": [UNIQUE]}
