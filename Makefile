@@ -4,7 +4,7 @@ BIN := .venv/bin
 UV := $(BIN)/uv
 UV_PIN := uv==0.14.0
 
-.PHONY: demo up down password medallion test lint format install pins dashboards bench
+.PHONY: demo up down password medallion test chaos lint format install pins dashboards bench
 
 demo: install
 	@$(BIN)/medallion demo
@@ -18,6 +18,10 @@ medallion:
 
 test: install
 	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
+
+# The tests of crashes and races, at full length. For other moments:  make chaos CHAOS_SEED=2
+chaos: install
+	CHAOS_KILLS=200 CHAOS_RESTARTS=20 CHAOS_RACES=5 CHAOS_STARTS=3 $(BIN)/pytest -s medallion_lab_tests/chaos $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -56,6 +56,7 @@ class Operator:
             f"command:{self.product.name}", lambda: self.listener.progress("Waiting for another command")
         ):
             ensure_admitted(self.db, self.product)
+            fail_crashed(self.instance, self.db)
             stopped = False
             try:
                 self._launch(form)
@@ -65,7 +66,6 @@ class Operator:
                 self._await_sensor()
             elif form.publishes and self.awaits_certification():
                 self.certify()
-            fail_crashed(self.instance, self.db)
             return outcome(self.db, self.product, source_stopped=stopped)
 
     def notify(self, form: Notify) -> bool:

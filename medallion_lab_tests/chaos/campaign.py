@@ -12,6 +12,8 @@ from medallion_lab_tests.chaos.story import CHAPTERS
 ANSWERED = "delete from medallion.requests"
 LONGEST_DELAY = 0.02
 MOST_PER_STEP = 5
+# Each change to data is made in one of these, which come in this order. They get most of the blows.
+WORK = ("decision", "pruning", "rebuilding", "Bronze", "Silver", "Gold", "certification", "subscriber")
 
 
 def finish(world, step, process=None):
@@ -28,7 +30,8 @@ def finish(world, step, process=None):
 
 def rehearse(world):
     """Go through the story calmly. Give the number of moments in each stage of each step."""
-    steps = (step for chapter in CHAPTERS for step in chapter(world))
+    # The first run of all is longer than any later one, so its step comes twice.
+    steps = (step for chapter in (CHAPTERS[0], *CHAPTERS) for step in chapter(world))
     lengths = {step.name: Counter(stage for stage, _ in finish(world, step).moments) for step in steps}
     world.sql(CONSUMER)
     return lengths
@@ -51,6 +54,7 @@ class Campaign:
                         finish(self.world, step)
                 checks.check_consumer(self.world)
         assert self.readers.reads
+        checks.check_by_verify(self.world)
 
     def report(self):
         by_step, by_stage = (Counter(column).most_common() for column in zip(*self.hits, strict=True))
@@ -67,7 +71,9 @@ class Campaign:
     def _aims(self, step, count):
         """In the order in which they come, since what one attempt finishes the next does not do again."""
         lengths = self.lengths[step.name]
-        stages = sorted(self.random.choices(list(lengths), k=min(count, MOST_PER_STEP)), key=list(lengths).index)
+        weights = [8 if stage in WORK and length > 1 else 1 for stage, length in lengths.items()]
+        stages = self.random.choices(list(lengths), weights, k=min(count, MOST_PER_STEP))
+        stages.sort(key=lambda stage: WORK.index(stage) if stage in WORK else len(WORK))
         return [(stage, self.random.randint(1, lengths[stage])) for stage in stages]
 
     def _strike(self, step, disturb, at):

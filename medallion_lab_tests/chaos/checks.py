@@ -6,6 +6,7 @@ from collections import Counter
 import pyarrow.parquet
 
 from medallion_lab_tests.chaos import readers
+from medallion_lab_tests.chaos.processes import Process
 
 LITTER = {
     "a run is still marked as running": "select id from medallion.runs where status = 'running'",
@@ -43,9 +44,8 @@ def check_data(world, *, settled=True):
 def check_files(world):
     bronze = {path.name: path.read_bytes() for path in (world.settings.home / "bronze" / "shop").iterdir()}
     assert all(hashlib.sha256(content).hexdigest() == name for name, content in bronze.items()), "Bronze is damaged"
-    assert {name for (name,) in world.sql("select sha256 from medallion.deliveries")} <= set(bronze), (
-        "Bronze lacks a file"
-    )
+    kept = world.sql("select sha256 from medallion.deliveries where not pruned")
+    assert {name for (name,) in kept} == set(bronze), "Bronze lacks a file, or has one too many"
     lake = world.folder / "lake"
     exported = {path.name: _exported(path) for path in lake.iterdir()}
     versions = {f"v{number}": version for number, version in enumerate(world.expected.versions, 1)}
@@ -69,6 +69,12 @@ def check_incidents(world):
 def check_consumer(world):
     assert world.value("select has_table_privilege('pg_monitor', 'shop_published.daily', 'select')"), "a grant is lost"
     assert world.sql(readers.OWN_VIEW)
+
+
+def check_by_verify(world):
+    process = Process(world, ["verify"])
+    assert process.wait() == 0, process.said
+    assert "not compared" not in process.said
 
 
 def _exported(folder):

@@ -48,6 +48,8 @@ STAGES = {
     "recover": "decision",
     "incidents": "incidents",
     "notify": "subscriber",
+    "prune": "pruning",
+    "rebuild": "rebuilding",
     "session": "start or end of a run",
     "step": "Dagster's events",
 }

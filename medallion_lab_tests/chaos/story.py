@@ -92,7 +92,12 @@ def new_columns(world):
     yield Step("run, new columns", "run", alters_views=True)
 
 
-CHAPTERS = (new_days, corrections, wrong_redelivery, blocked_day, rejected_day, new_columns)
+def upkeep(world):
+    yield Step("prune", "prune --days 0 --versions 2")
+    yield Step("rebuild", "rebuild")
+
+
+CHAPTERS = (new_days, corrections, wrong_redelivery, blocked_day, rejected_day, new_columns, upkeep)
 
 
 def _edited_export(world, order):

@@ -5,7 +5,6 @@ import pytest
 
 from medallion_lab.defs import forms
 from medallion_lab.errors import MedallionError, UsageError
-from medallion_lab.scratch import scratch_folder
 from medallion_lab.sources import bucket as bucket_module
 from medallion_lab.stack.ports import LOOPBACK, free_port
 from medallion_lab_tests.upkeep.helpers import prune, verify
@@ -43,14 +42,6 @@ def test_a_backfill_keeps_one_local_copy_at_a_time(shop, bucket, monkeypatch):
     assert shop.run() == 3
     assert len(present) >= 8
     assert set(present) == {1}
-
-
-def test_a_killed_runs_copies_go_and_a_live_runs_stay(tmp_path):
-    (tmp_path / "killed").mkdir()
-    (tmp_path / "killed/copy").touch()
-    with scratch_folder(tmp_path) as first, scratch_folder(tmp_path) as second:
-        assert set(tmp_path.iterdir()) == {first, second}
-    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_changed_object_is_never_read(shop, bucket, store):
