@@ -21,7 +21,8 @@ test: install
 
 # The tests of crashes and races, at full length. For other moments:  make chaos CHAOS_SEED=2
 chaos: install
-	CHAOS_KILLS=200 CHAOS_RESTARTS=20 CHAOS_RACES=5 CHAOS_STARTS=3 $(BIN)/pytest -s medallion_lab_tests/chaos $(ARGS)
+	CHAOS_STORY=whole CHAOS_KILLS=200 CHAOS_RESTARTS=20 CHAOS_RACES=5 CHAOS_STARTS=3 \
+		$(BIN)/pytest -s medallion_lab_tests/chaos $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -15,7 +15,7 @@ CONSUMER = """
 """
 IN_ONE_STATEMENT = (f"{DAYS} union all {CUSTOMERS}",)
 IN_ONE_SNAPSHOT = (OWN_VIEW, CUSTOMERS)
-PAUSE = 0.03
+PAUSE = 0.05
 
 
 def read(connection, queries):

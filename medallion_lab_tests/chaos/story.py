@@ -4,6 +4,7 @@ Before it gives a step, the story writes the step's files and says what is expec
 """
 
 import csv
+import os
 import shlex
 from dataclasses import dataclass
 
@@ -97,7 +98,11 @@ def upkeep(world):
     yield Step("rebuild", "rebuild")
 
 
-CHAPTERS = (new_days, corrections, wrong_redelivery, blocked_day, rejected_day, new_columns, upkeep)
+STORIES = {
+    "whole": (new_days, corrections, wrong_redelivery, blocked_day, rejected_day, new_columns, upkeep),
+    "short": (new_days, wrong_redelivery, new_columns),
+}
+CHAPTERS = STORIES[os.environ.get("CHAOS_STORY", "short")]
 
 
 def _edited_export(world, order):

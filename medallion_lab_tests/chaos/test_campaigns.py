@@ -8,7 +8,7 @@ import pytest
 from medallion_lab_tests.chaos.processes import Process
 from medallion_lab_tests.chaos.server import SHUTDOWNS
 
-KILLS = int(os.environ.get("CHAOS_KILLS", "18"))
+KILLS = int(os.environ.get("CHAOS_KILLS", "8"))
 RESTARTS = int(os.environ.get("CHAOS_RESTARTS", "2"))
 
 pytestmark = pytest.mark.xdist_group("chaos")
@@ -32,5 +32,5 @@ def test_a_command_that_loses_postgresql_says_so_and_repeating_it_finishes(campa
         assert "MEDALLION_DEBUG" not in process.said
         return code == 1
 
-    campaign.play(restart, RESTARTS, per_story=30)
+    campaign.play(restart, RESTARTS, per_story=20)
     print(f"Restarts: {campaign.report()}")

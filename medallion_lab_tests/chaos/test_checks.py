@@ -21,6 +21,8 @@ HARM = {
     "version is lost or doubled": "update medallion.candidates set version = 2",
 }
 
+pytestmark = pytest.mark.xdist_group("chaos")
+
 
 def test_harm_that_is_done_on_purpose_is_found(world, server):
     world.new_day()

@@ -13,6 +13,8 @@ AT_THE_END = "update medallion.runs\nset status = 'success'"
 CONNECTED = "select pid from pg_stat_activity where (datname, application_name) = (current_database(), 'medallion')"
 OPEN = "select rule from medallion.incidents where closed_at is null"
 
+pytestmark = pytest.mark.xdist_group("chaos")
+
 
 def kill(shop, line, at):
     process = Process(shop, line.split(), at=at)
@@ -41,6 +43,7 @@ def test_a_killed_undo_that_is_repeated_takes_back_one_fix(shop):
     line = "fix orders --undo --by tester --reason wrong"
     kill(shop, line, AT_THE_END)
     assert Process(shop, line.split()).wait() == 0
+    assert shop.sql("select status from medallion_dagster.runs order by id") == [("FAILURE",), ("SUCCESS",)]
     assert (shop.replay(), shop.total) == (0, 11)
 
 

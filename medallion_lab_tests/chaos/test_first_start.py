@@ -15,6 +15,8 @@ STARTS = int(os.environ.get("CHAOS_STARTS", "1"))
 # Stages, each with a number of moments that come before it has committed anything.
 STAGES = (("migrations", 20), ("Dagster's tables", 60), ("new contract", 50))
 
+pytestmark = pytest.mark.xdist_group("chaos")
+
 
 @pytest.mark.parametrize("seed", range(SEED, SEED + STARTS))
 def test_a_first_start_that_is_killed_at_every_stage_needs_no_repair(tmp_path, seed):

@@ -6,6 +6,8 @@ from medallion_lab_tests.chaos.processes import Process
 
 FAILURE = "select failure_class from medallion.runs where verb = 'run' order by started_at desc limit 1"
 
+pytestmark = pytest.mark.xdist_group("chaos")
+
 
 def finishes(world):
     world.expected.publish()
