@@ -104,11 +104,12 @@ class Task:
 
     @property
     def may_patch_unlisted(self) -> bool:
-        """A record that other records once set aside may have its like, never set aside, in a file that came later."""
+        """A record that other records once set aside may have its like, never set aside, in another file."""
         applied = self.before.decision if self.before else 0
         pending = (d for d in self.decisions if d.on_sound and d.id > applied)
         shares_source = len({delivery.source for delivery in self.deliveries}) < len(self.deliveries)
-        return shares_source and any(set(d.details["deliveries"]) & set(self.ids) for d in pending)
+        files = {d.id for d in self.related if (shares_source if d.id in self.ids else d.partition != self.partition)}
+        return any(files.intersection(d.details["deliveries"]) for d in pending)
 
     @property
     def past_stamp(self) -> str:

@@ -224,3 +224,11 @@ def test_a_fix_to_a_snapshot_that_never_passes_reaches_the_same_record_in_past_o
     feed("a,x", "c,x", "b,9")
     shop.fix("tier = 'x'", "customers", tier="1")
     assert (shop.replay(), feed("b,2"), shop.accounts()) == (3, 0, {"accepted": 2})
+
+
+def test_a_discard_in_a_blocked_snapshot_reaches_the_same_record_in_the_one_in_force(shop):
+    define(shop, customers=CUSTOMERS | DATED | {"block_above": "25%"})
+    customers(shop, "a,1", "b,1", day=1)
+    customers(shop, "a,1", "b,1", "b,2", "c,x", "d,x", day=2)
+    discard(shop, "id = 'b' and tier = '1'", "customers")
+    assert (rows(shop), blocks(shop)) == (["a,1"], {DAY_2: ["block_above"]})
