@@ -4,7 +4,7 @@ BIN := .venv/bin
 UV := $(BIN)/uv
 UV_PIN := uv==0.14.0
 
-.PHONY: demo up down password medallion test chaos lint format install pins dashboards bench
+.PHONY: demo up down password medallion test chaos model lint format install pins dashboards bench
 
 demo: install
 	@$(BIN)/medallion demo
@@ -23,6 +23,11 @@ test: install
 chaos: install
 	CHAOS_STORY=whole CHAOS_KILLS=200 CHAOS_RESTARTS=20 CHAOS_RACES=5 CHAOS_STARTS=3 \
 		$(BIN)/pytest -s medallion_lab_tests/chaos $(ARGS)
+
+# Random histories against the model, at full length, and every planted bug.
+model: install
+	MODEL_SEEDS=100 PLANTED_BUGS=all $(BIN)/pytest -n 2 medallion_lab_tests/promises/test_any_history.py \
+		medallion_lab_tests/promises/test_planted_bugs.py $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .
