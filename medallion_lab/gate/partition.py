@@ -1,8 +1,10 @@
 """The gate between Bronze and Silver: one partition's records in, typed rows and verdicts out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import TypeVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -21,12 +23,21 @@ from medallion_lab.gate.parcel import Parcel
 from medallion_lab.gate.plan import Plan
 from medallion_lab.gate.verdict import Verdict
 
+T = TypeVar("T")
+
 FEWEST_TO_GLANCE_AT = 2_000
 MOST_DOUBTFUL_BYTES = 2_000_000
 
 
 class RespeltError(Exception):
     """A file is not in the usual spelling. Its parcel now says how it is spelt: judge it again from the start."""
+
+
+def until_spelt(attempt: Callable[[], T]) -> T:
+    """Each time that it raises `RespeltError`, its parcels know one more spelling."""
+    while True:
+        with suppress(RespeltError):
+            return attempt()
 
 
 @dataclass(frozen=True)

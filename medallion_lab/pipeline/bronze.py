@@ -1,6 +1,6 @@
 """Bronze: archive what has arrived, and record as a delivery what is new."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from medallion_lab.contract.model import Dataset
@@ -25,34 +25,41 @@ def unseen(arrivals: Sequence[Arrival], history: Sequence[Delivery]) -> list[Arr
     ]
 
 
+def news(hashes: Mapping[str, str], partition: str, history: Sequence[Delivery]) -> dict[str, str | None]:
+    """Those of a partition's files whose bytes are new, in the order to record them, each with the file that it copies.
+
+    Give it all of them at once: a file is a copy only of what is still live when the others are in.
+    """
+    last_seen = {delivery.file: delivery.sha256 for delivery in history}
+    new = sorted((file for file in hashes if hashes[file] != last_seen.get(file)), key=lambda f: f not in last_seen)
+    originals = {d.sha256: d.file for d in current(history) if d.partition == partition and d.file not in new}
+    found = {file: originals.setdefault(hashes[file], file) for file in new}
+    return {file: None if original == file else original for file, original in found.items()}
+
+
 def deliver(run: Run, dataset: Dataset, source: Source, due: Sequence[Arrival], history: Sequence[Delivery]) -> None:
     """`history` is the source's own."""
     last_seen = {delivery.file: delivery for delivery in history}
     newest = Standing(dataset, history).newest[source.name]
     for partition, group in groupby(due, lambda arrival: arrival.partition):
-        # All are archived first: a file is a copy only of what is still live once its partition's others are in.
-        new = [(a, archived) for a in group if (archived := _archive_if_new(run, a, last_seen.get(a.file)))]
-        names = {arrival.file for arrival, _ in new}
-        originals = {d.sha256: d.file for d in current(history) if d.partition == partition and d.file not in names}
+        taken = {arrival.file: (arrival, _archive(run, arrival)) for arrival in group}
+        new = news({file: archived.sha256 for file, (_, archived) in taken.items()}, partition, history)
         with run.db.transaction():  # Or a kill would leave half a partition for another verb to publish.
-            for arrival, archived in sorted(new, key=lambda pair: pair[0].file not in last_seen):
-                original = originals.setdefault(archived.sha256, arrival.file)
-                is_copy = original != arrival.file and not source.spec.cursor
-                remark = ", a redelivery" if arrival.file in last_seen else ""
+            for file in taken.keys() - new.keys():
+                deliveries.seen_again(run.db, last_seen[file].id, _signature(taken[file][0]))
+            for file, original in new.items():
+                is_copy = bool(original) and not source.spec.cursor
+                remark = ", a redelivery" if file in last_seen else ""
                 if is_copy:
                     remark = f", a copy of {original} that is not loaded"
                 elif partition < newest:
                     remark = f", which is not loaded: the snapshot of {newest} is newer"
-                _record(run, dataset, source, arrival, archived, remark, is_copy=is_copy)
+                _record(run, dataset, source, *taken[file], remark, is_copy=is_copy)
 
 
-def _archive_if_new(run: Run, arrival: Arrival, before: Delivery | None) -> Archived | None:
+def _archive(run: Run, arrival: Arrival) -> Archived:
     run.listener.progress(f"Archiving {arrival.file}")
-    archived = run.archive.store(arrival.chunks())
-    if before and before.sha256 == archived.sha256:
-        deliveries.seen_again(run.db, before.id, _signature(arrival))
-        return None
-    return archived
+    return run.archive.store(arrival.chunks())
 
 
 def _signature(arrival: Arrival) -> str | None:

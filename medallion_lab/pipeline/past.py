@@ -7,7 +7,7 @@ from decimal import Decimal
 from medallion_lab.contract.model import Dataset
 from medallion_lab.contract.rules import Builtin
 from medallion_lab.errors import UnreadableError
-from medallion_lab.gate.partition import PartitionGate, RespeltError
+from medallion_lab.gate.partition import PartitionGate, until_spelt
 from medallion_lab.pipeline.parcels import from_bronze, read_delivery
 from medallion_lab.pipeline.run import Run
 from medallion_lab.pipeline.settle import pour, spread
@@ -51,8 +51,7 @@ def restore_past(run: Run, dataset: Dataset, standing: Standing, delivery: Deliv
 def remember_snapshot(run: Run, task: Task, change: Change, measures: Mapping[str, Decimal | None]) -> None:
     """What a partition that has passed the gate means for the snapshots before and after it."""
     if task.is_snapshot:
-        by_sql = {task.dataset.rules[name].sql: value for name, value in measures.items() if value is not None}
-        deliveries.set_measures(run.db, task.ids[-1], by_sql)
+        deliveries.set_measures(run.db, task.ids[-1], task.by_sql(measures))
     if any(delivery.id in task.standing.remembered for delivery in task.deliveries):
         _recall_behind_ties(change.store, task.ids)
 
@@ -77,8 +76,10 @@ def _reload(run: Run, change: Change, standing: Standing, delivery: Delivery) ->
     # Under `unique`, later snapshots have kept what they took for first appearances.
     past = standing.remembered.difference(standing.live_ids) if change.store.unique else ()
     later = [d.id for d in standing.history if d.id in past and d.loaded != "live" and d.position > delivery.position]
-    while True:
-        with suppress(RespeltError), run.db.transaction():
+
+    def attempt() -> None:
+        with run.db.transaction():
             pour(run, change, PartitionGate(run.engine, dataset, patches), [parcel], listing=False)
             change.retire([delivery.id, *later])
-            return
+
+    until_spelt(attempt)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from medallion_lab.gate.selection import OPEN
@@ -18,14 +17,10 @@ Decide = Callable[[Run, Signature], None]
 Blocks = Mapping[tuple[str, str], Sequence[Finding]]
 
 
-class _RollBackError(Exception):
-    pass
-
-
 def preview(run: Run, decide: Decide) -> None:
     trial = replace(run, listener=Listener())
     run.listener.progress("Trying it out")
-    with suppress(_RollBackError), run.db.transaction():
+    with run.db.undone():
         # What was already waiting for a run is no effect of this decision.
         refine(trial)
         before = _blocks(run)
@@ -34,7 +29,6 @@ def preview(run: Run, decide: Decide) -> None:
         refine(trial)
         moves = ledger.moves(run.db, run.product.name, run.id)
         lines = [*_on_named(moves), *_on_others(moves), *_on_blocks(before, _blocks(run))]
-        raise _RollBackError
     run.listener.note("info", "\n".join([*lines, "This was a preview: nothing is recorded."]))
 
 

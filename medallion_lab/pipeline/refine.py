@@ -81,7 +81,7 @@ def _steps(
         partition = stored.get(name)
         owing = [source.name for source in awaited(dataset, name, standing.history, states)]
         task = Task(dataset, name, standing, partition, decided, patched, earlier, revisions, owing)
-        if step := _next_step(task, replay_asked=(dataset.name, name) in asked):
+        if step := next_step(task, replay_asked=(dataset.name, name) in asked):
             yield partial(step, task=task)
             partition = partitions.find(db, product, dataset.name, name)
             revisions = registry.revisions(db, product)
@@ -95,7 +95,7 @@ def _steps(
         yield partial(restore_past, dataset=dataset, standing=standing, delivery=delivery, decided=decided)
 
 
-def _next_step(task: Task, *, replay_asked: bool) -> Step | None:
+def next_step(task: Task, *, replay_asked: bool = False) -> Step | None:
     before = task.before
     if not task.deliveries:
         return unload if before or any(d.loaded == "live" for d in task.related) else None

@@ -10,13 +10,15 @@ from medallion_lab.gate.parcel import Parcel
 from medallion_lab.gate.partition import PartitionGate
 from medallion_lab.gate.verdict import Verdict
 from medallion_lab.pipeline import review
-from medallion_lab.pipeline.load import BlockedError, load, states_of
+from medallion_lab.pipeline.judgement import BlockedError, as_stored
+from medallion_lab.pipeline.load import load
 from medallion_lab.pipeline.parcels import from_bronze, from_quarantine, read_delivery
 from medallion_lab.pipeline.past import remember_snapshot
 from medallion_lab.pipeline.run import Run
 from medallion_lab.pipeline.settle import announce, list_set_aside, pour, spread, verdicts_across
 from medallion_lab.pipeline.task import Task
 from medallion_lab.warehouse import decisions, partitions
+from medallion_lab.warehouse.deliveries import states_of
 from medallion_lab.warehouse.partitions import Partition
 from medallion_lab.warehouse.silver import Change, listed_tags
 
@@ -37,7 +39,7 @@ def reconsider(run: Run, task: Task) -> None:
     try:
         with run.db.transaction():
             before = _stored(run, task)
-            verdicts = _against_history(run, task, _measures(before), states_of(run, task.ids).total())
+            verdicts = _against_history(run, task, _measures(before), states_of(run.db, task.ids).total())
             changed = [v for v in verdicts if v.status != before.verdicts.get(v.rule.name, {}).get("status")]
             _amend(run, task, before, changed)
     except BlockedError:
@@ -54,7 +56,7 @@ def _replace_listed(run: Run, task: Task, parcels: Sequence[Parcel]) -> None:
     pour(run, change, gate, parcels)
     change.settle()
     list_set_aside(run, change.store, task.deliveries)
-    counts = states_of(run, task.ids)
+    counts = states_of(run.db, task.ids)
     on_rows = [_with_unlisted(verdict, before, tags, counts.total()) for verdict in gate.row_verdicts()]
     on_rows += verdicts_across(change.store, task.ids)
     verdicts = [
@@ -63,8 +65,7 @@ def _replace_listed(run: Run, task: Task, parcels: Sequence[Parcel]) -> None:
         *_against_history(run, task, measures, counts.total()),
         review.on_share(task, counts, on_rows),
     ]
-    stored = {name: None if value is None else str(value) for name, value in measures.items()}
-    _amend(run, task, replace(before, measures=stored, decision=task.decision), verdicts)
+    _amend(run, task, replace(before, measures=as_stored(measures), decision=task.decision), verdicts)
     remember_snapshot(run, task, change, measures)
     announce(run, task.dataset.name, task.partition)
     spread(run, change, task.ids)

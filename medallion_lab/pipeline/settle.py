@@ -49,7 +49,7 @@ def verdicts_across(store: Store, ids: Sequence[int]) -> list[Verdict]:
     if not (rules := rules_across(dataset)):
         return []
     counts = fault_counts(store, ids)
-    total = sum(tally.records for tally in deliveries.tallies(store.db, ids))
+    total = deliveries.states_of(store.db, ids).total()
     verdicts = []
     for rule in rules:
         shown = [name for name in dict.fromkeys([*dataset.key, rule.column]) if name and name not in dataset.sensitive]
@@ -60,9 +60,8 @@ def verdicts_across(store: Store, ids: Sequence[int]) -> list[Verdict]:
 
 def blocks_across(store: Store, ids: Sequence[int], verdicts: Sequence[Verdict], waived: Collection[str]) -> bool:
     """Whether other records have set aside more of a loaded partition than it may have. `verdicts` are theirs."""
-    tallies = deliveries.tallies(store.db, ids)
-    quarantined = sum(tally.records for tally in tallies if tally.state == "quarantined")
-    too_many = quarantined > store.dataset.spec.block_above * sum(tally.records for tally in tallies)
+    counts = deliveries.states_of(store.db, ids)
+    too_many = counts["quarantined"] > store.dataset.spec.block_above * counts.total()
     return bool(unwaived_blocks(verdicts, waived)) or (too_many and Builtin.BLOCK_ABOVE not in waived)
 
 

@@ -56,6 +56,8 @@ class Task:
     revisions: Mapping[str, int]
     awaited: Sequence[str]
     """The sources that owe it a delivery."""
+    lifted: Collection[str] = ()
+    """The rules that count as waived, in a backtest."""
 
     @property
     def label(self) -> str:
@@ -72,6 +74,17 @@ class Task:
     @cached_property
     def related(self) -> list[Delivery]:
         return self.standing.related(self.partition)
+
+    @property
+    def outgoing(self) -> tuple[list[Delivery], list[Delivery]]:
+        """The loaded deliveries whose rows go when it is loaded, and the snapshots whose rows stay as the past."""
+        loaded = [d for d in self.related if d.loaded]
+        staying = self.standing.remembered.difference(self.ids)
+        return [d for d in loaded if d.id not in staying], [d for d in loaded if d.id in staying]
+
+    @property
+    def waived(self) -> set[str]:
+        return waived_rules(self.decisions, self.partition, self.deliveries).union(self.lifted)
 
     @property
     def is_newest(self) -> bool:
@@ -147,5 +160,9 @@ class Task:
             read.add(dataset.name)
         return fingerprint(self.baselines, [self.revisions[name] for name in sorted(read)])
 
+    def by_sql(self, measures: Mapping[str, Decimal | None]) -> dict[str, str]:
+        """A snapshot's measures, as its successors look them up."""
+        return {self.dataset.rules[name].sql: str(value) for name, value in measures.items() if value is not None}
+
     def blocks(self, verdicts: Sequence[Verdict]) -> list[Verdict]:
-        return unwaived_blocks(verdicts, waived_rules(self.decisions, self.partition, self.deliveries))
+        return unwaived_blocks(verdicts, self.waived)

@@ -93,6 +93,10 @@ def _lock_key(name: str) -> Sql:
     return compose("hashtextextended({name}, 0)", name=f"medallion:{name}")
 
 
+class _UndoError(Exception):
+    pass
+
+
 class Db:
     """Outside `transaction`, each statement commits by itself."""
 
@@ -142,6 +146,13 @@ class Db:
             self.execute("release inner_" if inner else "commit")
         finally:
             self._depth -= 1
+
+    @contextmanager
+    def undone(self) -> Iterator[None]:
+        """A transaction that is rolled back however it ends."""
+        with suppress(_UndoError), self.transaction():
+            yield
+            raise _UndoError
 
     @contextmanager
     def lock(

@@ -1,7 +1,8 @@
 """Bronze's side of the ledger: what arrived, and how each source is doing."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
@@ -17,14 +18,14 @@ class Delivery:
     file: str
     partition: str
     sha256: str
-    signature: str | None
-    is_copy: bool
-    withdrawn: bool
-    admitted: bool
-    loaded: Literal["live", "past"] | None
-    stamp: str | None
-    reading: dict[str, Any]
-    measures: dict[str, str]
+    signature: str | None = None
+    is_copy: bool = False
+    withdrawn: bool = False
+    admitted: bool = False
+    loaded: Literal["live", "past"] | None = None
+    stamp: str | None = None
+    reading: dict[str, Any] = field(default_factory=dict)
+    measures: dict[str, str] = field(default_factory=dict)
     pruned: bool = False
     has_tombstones: bool = False
 
@@ -87,6 +88,13 @@ def move_to_source(db: Db, delivery: int, source: str) -> None:
 def tallies(db: Db, ids: Sequence[int]) -> list[Row]:
     query = "select delivery_id, state, records from medallion.tallies where delivery_id = any ({ids})"
     return db.rows(query, ids=list(ids))
+
+
+def states_of(db: Db, ids: Sequence[int]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for tally in tallies(db, ids):
+        counts[tally.state] += tally.records
+    return counts
 
 
 def record_attempt(

@@ -9,7 +9,7 @@ from pathlib import Path
 from medallion_lab.contract.model import Dataset, Product
 from medallion_lab.contract.sources import Source
 from medallion_lab.errors import UsageError
-from medallion_lab.pipeline.standing import current
+from medallion_lab.pipeline.bronze import news, unseen
 from medallion_lab.sources import patterns
 from medallion_lab.sources.archive import Archive
 from medallion_lab.sources.arrival import Arrival, chunks_of
@@ -97,29 +97,8 @@ class Inbox:
         return found
 
     def _take(self, source: Source, arrivals: Mapping[str, Arrival], history: Sequence[Delivery]) -> Iterator[Delivery]:
-        seen = {delivery.file: delivery for delivery in history}
-        due = [
-            a
-            for a in arrivals.values()
-            if not (a.signature and a.file in seen and seen[a.file].signature == a.signature)
-        ]
-        for partition, group in groupby(sorted(due, key=lambda a: (a.partition, a.file)), lambda a: a.partition):
+        due = sorted(unseen(list(arrivals.values()), history), key=lambda arrival: (arrival.partition, arrival.file))
+        for partition, group in groupby(due, lambda arrival: arrival.partition):
             hashes = {arrival.file: self.spool.store(arrival.chunks()).sha256 for arrival in group}
-            new = {file: sha256 for file, sha256 in hashes.items() if file not in seen or seen[file].sha256 != sha256}
-            originals = {d.sha256: d.file for d in current(history) if d.partition == partition and d.file not in new}
-            for file in sorted(new, key=lambda file: file not in seen):
-                yield Delivery(
-                    id=next(self._ids),
-                    source=source.name,
-                    file=file,
-                    partition=partition,
-                    sha256=new[file],
-                    signature=None,
-                    is_copy=originals.setdefault(new[file], file) != file,
-                    withdrawn=False,
-                    admitted=False,
-                    loaded=None,
-                    stamp=None,
-                    reading={},
-                    measures={},
-                )
+            for file, original in news(hashes, partition, history).items():
+                yield Delivery(next(self._ids), source.name, file, partition, hashes[file], is_copy=bool(original))

@@ -8,11 +8,11 @@ from typing import Any
 from medallion_lab.contract.rules import Builtin
 from medallion_lab.gate.verdict import Verdict
 from medallion_lab.pipeline.findings import Finding, from_evidence
-from medallion_lab.pipeline.load import states_of
 from medallion_lab.pipeline.task import waived_rules
 from medallion_lab.pipeline.trial.rehearsal import Rehearsal
 from medallion_lab.pipeline.trial.session import Trial
 from medallion_lab.warehouse.db import Row
+from medallion_lab.warehouse.deliveries import states_of
 from medallion_lab.warehouse.partitions import STATES, Partition
 from medallion_lab.warehouse.shadow import SQL
 from medallion_lab.wording import counted, listed, percent, share_of
@@ -54,7 +54,7 @@ def _add(report: Report, rehearsal: Rehearsal, partitions: Sequence[Partition]) 
     for partition in partitions:
         name = partition.partition
         is_in = partition.status == "loaded"
-        counts = states_of(rehearsal.run, partition.deliveries) if is_in else Counter(partition.counts)
+        counts = states_of(db, partition.deliveries) if is_in else Counter(partition.counts)
         place = {"dataset": dataset.name, "partition": name, "status": partition.status}
         report.accounts.append({**place, "received": counts.total(), **{state: counts[state] for state in STATES}})
         found: dict[str, Finding] = {}

@@ -3,7 +3,7 @@
 import re
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 
 import pyarrow as pa
@@ -31,10 +31,6 @@ from medallion_lab.warehouse.views import columns_of
 Measured = tuple[GoldTable, Rule, list[Slice]]
 
 
-class _RollBackError(Exception):
-    pass
-
-
 def gold_slices(trial: Trial, rehearsals: Mapping[str, Rehearsal], tables: Sequence[GoldTable]) -> list[Measured]:
     """Each `change` rule's measure of each slice, had Gold been built from the rehearsed Silver."""
     product = trial.product
@@ -48,10 +44,10 @@ def gold_slices(trial: Trial, rehearsals: Mapping[str, Rehearsal], tables: Seque
     alias = replace(product, spec=product.spec.model_copy(update={"name": f"trial_{uuid.uuid4().hex}"}))
     silver = schema_name(alias.name, "silver")
     real_silver = re.compile(rf'\b{schema_name(product.name, "silver")}(?="?\s*\.)', re.IGNORECASE)
-    with ExitStack() as stack, suppress(_RollBackError):
+    with ExitStack() as stack:
         db = stack.enter_context(connect(trial.url or stack.enter_context(postgres.throw_away())))
         run = Run("check", alias, trial.settings, db, trial.listener, stack)
-        with db.transaction():
+        with db.undone():
             for name in rehearsals.keys() & {read for table in built for read in table.reads}:
                 _copy(db, silver, rehearsals[name].store)
             gold.use_bare_names(db, alias)
@@ -60,7 +56,6 @@ def gold_slices(trial: Trial, rehearsals: Mapping[str, Rehearsal], tables: Seque
                 code = real_silver.sub(silver, table.code)
                 make_draft(run, replace(table, code=code), code)
                 found += _measure(run, table) if table in tables else []
-            raise _RollBackError
     return found
 
 
