@@ -6,6 +6,7 @@ import pytest
 
 from medallion_lab.stack import postgres
 from medallion_lab_tests.chaos.campaign import Campaign, rehearse
+from medallion_lab_tests.chaos.processes import FORKS
 from medallion_lab_tests.chaos.server import Server
 from medallion_lab_tests.chaos.world import World
 from medallion_lab_tests.conftest import administer
@@ -23,6 +24,15 @@ def server(tmp_path_factory):
         yield server
     finally:
         postgres.stop(server.home)
+
+
+@pytest.fixture(autouse=True)
+def no_survivors():
+    """A test that fails may leave a process held at its moment, and pytest would wait for it for ever."""
+    earlier = set(FORKS.active_children())
+    yield
+    for process in set(FORKS.active_children()) - earlier:
+        process.kill()
 
 
 def new_world(server, folder):
