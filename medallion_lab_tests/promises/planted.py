@@ -43,7 +43,7 @@ BUGS = {
     ),
     "an_undo_is_ignored": Bug("warehouse/sql/decisions.sql", "u.id <= {as_of}", "u.id > {as_of}", 5),
     "a_withdrawal_leaves_its_rows": Bug(
-        "pipeline/load.py", "remove(gone)", "remove([d.id for d in loaded if d.id in gone and not d.withdrawn])"
+        "pipeline/load.py", "remove([d.id for d in gone])", "remove([d.id for d in gone if not d.withdrawn])"
     ),
     "a_waiver_covers_a_later_file": Bug("pipeline/task.py", ' if waiver["content"] == content_of(deliveries)', ""),
     "a_block_holds_nothing_back": Bug("pipeline/certify.py", "[] if unchanged else obstacles(db, product)", "[]", 5),
