@@ -12,6 +12,8 @@ from medallion_lab.errors import MedallionError
 from medallion_lab.ledger import open_ledger
 from medallion_lab.observe.openlineage import emit, emit_briefly, emit_forever
 from medallion_lab_tests.shop import COLUMNS, SIGNED
+from medallion_lab_tests.silver.helpers import orders
+from medallion_lab_tests.upkeep.helpers import prune
 
 SPEC = os.environ.get("SPEC_OF_OPENLINEAGE")
 
@@ -163,3 +165,13 @@ def test_every_kind_of_event_meets_the_specification(rejected, endpoint):
         Validator({"$ref": url}, registry=registry, format_checker=Validator.FORMAT_CHECKER).validate(part)
     assert len({url for url, _ in claims}) == 8
     assert all(endpoint.ends(job) for job in ("rollback", "run"))
+
+
+def test_a_release_whose_evidence_was_pruned_holds_up_no_later_event(shop, endpoint):
+    orders(shop, 1, "1,@,1")
+    endpoint.take(shop)
+    for amount in (2, 3, 4, 5):
+        orders(shop, 1, f"1,@,{amount}")
+    prune(shop)
+    endpoint.take(shop)
+    assert len(endpoint.ends("certify")) == 5

@@ -102,7 +102,8 @@ class Translator:
     def _certification(self) -> Step | None:
         if not self._candidate:
             return None
-        details, tables, verdicts = self.line.details, self._candidate.tables, self._candidate.evidence["verdicts"]
+        details, tables = self.line.details, self._candidate.tables
+        verdicts = self._candidate.evidence.get("verdicts", dict.fromkeys(tables, ()))  # A prune takes them.
         served = [self._published(name, details["version"]) for name in tables] if "version" in details else []
         if self._run.verb == "rollback":
             return Step("rollback", outputs=served)
