@@ -53,7 +53,7 @@ def _prune_dataset(run: Run, dataset: Dataset, before: datetime) -> int:
     # What a past snapshot's rows still do shows only in a Silver that is up to date.
     settled = not unsettled(db, product.name, dataset)
     needed = retention.snapshots_in_use(store, past) if settled else set(past)
-    going = [d.id for d in spare if d.id not in needed]
+    going = _whole_snapshots(standing, {d.id for d in spare} - needed)
     with db.transaction():
         if going:
             retention.forget_deliveries(store, going)
@@ -73,6 +73,13 @@ def _out_of_force(dataset: Dataset, standing: Standing, ages: Mapping[int, Row])
         counts = delivery.id in kept or delivery.loaded == "live" or age.has_open_records
         if age.is_old and not counts and not delivery.pruned and delivery.source in dataset.sources:
             yield delivery
+
+
+def _whole_snapshots(standing: Standing, spare: set[int]) -> list[int]:
+    """The files of one snapshot go together: withdrawals may bring it back, and a part would pass for all of it."""
+    files = [d for d in standing.current if d.source in standing.snapshots]
+    staying = {(d.source, d.partition) for d in files if d.id not in spare}
+    return sorted(spare.difference(d.id for d in files if (d.source, d.partition) in staying))
 
 
 def _with_nothing_behind(standing: Standing) -> list[int]:

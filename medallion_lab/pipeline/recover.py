@@ -6,6 +6,7 @@ from pathlib import PurePath
 from medallion_lab.contract.model import Dataset
 from medallion_lab.errors import QualityError, UsageError
 from medallion_lab.pipeline.findings import obstacles
+from medallion_lab.pipeline.refine import standing_of
 from medallion_lab.pipeline.run import Run
 from medallion_lab.pipeline.task import content_of
 from medallion_lab.warehouse import decisions, deliveries, partitions, registry, releases
@@ -17,8 +18,8 @@ from medallion_lab.wording import listed, unknown
 def withdraw(run: Run, dataset: Dataset, file: str, signature: Signature) -> None:
     """Retire the last delivery under a name. The file may stay where it is: it is not new."""
     db, product = run.db, run.product
-    history = [d for d in deliveries.of_dataset(db, product.name, dataset.name) if not d.withdrawn]
-    by_name = {delivery.file: delivery for delivery in history}
+    before = standing_of(db, product.name, dataset)
+    by_name = {delivery.file: delivery for delivery in before.history if not delivery.withdrawn}
     typed = PurePath(file)
     exact = [name for name in by_name if typed in (PurePath(name), product.folder / name)]
     names = exact or [name for name in by_name if PurePath(name).parts[-len(typed.parts) :] == typed.parts]
@@ -33,9 +34,9 @@ def withdraw(run: Run, dataset: Dataset, file: str, signature: Signature) -> Non
             run, "withdraw", signature, f"withdrew {delivery.file}", details, dataset.name, delivery.partition
         )
         deliveries.withdraw(db, delivery.id, decision)
-        earlier = [d for d in history if d.file == delivery.file and d.id < delivery.id]
-        if earlier and earlier[-1].pruned:
-            words = f"The {delivery.file} before it has been pruned, so none takes its place"
+        missed = {d.id for d in before.missed}
+        if gone := [d.file for d in standing_of(db, product.name, dataset).missed if d.id not in missed]:
+            words = f"What came before it has been pruned, so nothing takes its place: {listed(gone)}"
             run.note("decision", words, level="warning", dataset=dataset.name)
         if delivery.loaded:
             registry.bump(db, product.name, dataset.name)

@@ -8,10 +8,10 @@ from medallion_lab.warehouse.deliveries import Delivery
 
 
 def current(history: Iterable[Delivery]) -> list[Delivery]:
-    return [delivery for delivery in _last_by_name(history) if not delivery.pruned]
+    return [delivery for delivery in last_by_name(history) if not delivery.pruned]
 
 
-def _last_by_name(history: Iterable[Delivery]) -> list[Delivery]:
+def last_by_name(history: Iterable[Delivery]) -> list[Delivery]:
     """Under each name, the last delivery that was not withdrawn; but a copy stands for nothing."""
     last = {(delivery.source, delivery.file): delivery for delivery in history if not delivery.withdrawn}
     return sorted((delivery for delivery in last.values() if not delivery.is_copy), key=lambda delivery: delivery.id)
@@ -25,7 +25,7 @@ class Standing:
         self.current = current(known)
         # A snapshot replaces its predecessor, and those of earlier dates, only once it has passed the gate.
         passed = [d for d in known if d.source in self.snapshots and (d.admitted or d.is_copy)]
-        in_force = {delivery.id: delivery for delivery in _last_by_name(passed)}
+        in_force = {delivery.id: delivery for delivery in last_by_name(passed)}
         self.newest: dict[str, str] = defaultdict(str)
         """The partition of each source's snapshot in force."""
         for delivery in in_force.values():
@@ -43,6 +43,11 @@ class Standing:
     @property
     def live_ids(self) -> list[int]:
         return [delivery.id for deliveries in self.live.values() for delivery in deliveries]
+
+    @property
+    def missed(self) -> list[Delivery]:
+        """Those that would be live, had they not been pruned."""
+        return [d for d in last_by_name(self.history) if d.pruned and d.partition >= self.newest[d.source]]
 
     def related(self, partition: str) -> list[Delivery]:
         """The deliveries that a partition replaces or shares its fixes with: its own, and its snapshots' others."""

@@ -10,7 +10,7 @@ from medallion_lab.contract.rules import Rule
 from medallion_lab.gate.conditions import inputs
 from medallion_lab.gate.measures import baseline, compare
 from medallion_lab.gate.slices import Slice, Step, judge_slices
-from medallion_lab.pipeline.standing import current
+from medallion_lab.pipeline.standing import last_by_name
 from medallion_lab.pipeline.trial.rehearsal import Rehearsal
 from medallion_lab.pipeline.trial.scratch import gold_slices
 from medallion_lab.pipeline.trial.session import Trial
@@ -77,7 +77,7 @@ def _on_dataset(rehearsal: Rehearsal) -> Iterator[Backtest]:
         return
     whole = all(source.snapshot for source in dataset.sources.values())
     loaded = [p for p in rehearsal.partitions.values() if p.status == "loaded"]
-    measured = list(_snapshots(rehearsal)) if whole else [(p.partition, p.measures) for p in loaded]
+    measured = _snapshots(rehearsal) if whole else [(p.partition, p.measures) for p in loaded]
     for rule in dataset.rules_of("change"):
         hide = not dataset.sensitive.isdisjoint(inputs(rehearsal.run.engine, rule, dataset.columns))
         found = [(name, values[rule.name]) for name, values in measured if rule.name in values]
@@ -89,21 +89,23 @@ def _on_dataset(rehearsal: Rehearsal) -> Iterator[Backtest]:
         yield _summary("silver", dataset.name, rule, "snapshot" if whole else "partition", series, steps, unattended)
 
 
-def _snapshots(rehearsal: Rehearsal) -> Iterator[tuple[str, Mapping[str, Decimal | str | None]]]:
-    """Each state that the dataset's whole content has been in, measured from Bronze."""
+def _snapshots(rehearsal: Rehearsal) -> list[tuple[str, Mapping[str, Decimal | str | None]]]:
+    """Each state that the dataset's whole content has been in since the last pruned one, measured from Bronze."""
     passed = sorted(
-        (d for d in rehearsal.deliveries.values() if d.admitted and not d.withdrawn and not d.pruned),
-        key=lambda d: d.position,
+        (d for d in rehearsal.deliveries.values() if d.admitted and not d.withdrawn), key=lambda d: d.position
     )
     runs = {id_: intake.run_id for id_, intake in rehearsal.past.intakes.items()}
     dated = any(source.dated for source in rehearsal.dataset.sources.values())
-    seen = []
+    seen, states = [], []
     for number, ((partition, _), group) in enumerate(
         groupby(passed, lambda d: (d.partition, dated or runs.get(d.id))), 1
     ):
         seen += list(group)
-        content = current(delivery for delivery in seen if delivery.partition == partition)
-        yield partition if dated else f"snapshot {number}", rehearsal.measure(content)
+        content = last_by_name(delivery for delivery in seen if delivery.partition == partition)
+        states.append((partition if dated else f"snapshot {number}", content))
+        if any(delivery.pruned for delivery in content):
+            states.clear()
+    return [(name, rehearsal.measure(content)) for name, content in states]
 
 
 def _approving(rule: Rule, slices: Sequence[Slice], *, hide: bool) -> list[Step]:
