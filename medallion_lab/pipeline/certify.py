@@ -8,6 +8,7 @@ from medallion_lab.errors import QualityError, UsageError
 from medallion_lab.gate.verdict import Verdict
 from medallion_lab.pipeline.findings import Finding, gold_failures, obstacles, unjudged
 from medallion_lab.pipeline.freshness import fits_the_views, is_current, situation
+from medallion_lab.pipeline.kept import unfit_to_publish
 from medallion_lab.pipeline.outcome import served_words
 from medallion_lab.pipeline.run import Run
 from medallion_lab.warehouse import consumers, decisions, releases
@@ -66,6 +67,8 @@ def approve(run: Run, candidate_id: int | None, signature: Signature) -> None:
             )
         if final := [Finding(**objection).sentence for objection in candidate.objections if objection["final"]]:
             raise QualityError("\n".join([*final, "That cannot be approved."]))
+        if unfit := list(unfit_to_publish(db, product)):
+            raise QualityError("\n".join([*unfit, "That cannot be approved. End the block first:  medallion status"]))
         if releases.pointer(db, product.name).pinned:
             raise QualityError('A rollback has pinned the served version.\nFirst:  medallion resume --reason "…"')
         _publish(run, candidate, signature, approving=True)

@@ -4,17 +4,7 @@ from medallion_lab.pipeline.build import build
 from medallion_lab.pipeline.drafts import make_draft
 from medallion_lab.pipeline.refine import refine
 from medallion_lab.pipeline.run import Run
-from medallion_lab.warehouse import (
-    audit,
-    deliveries,
-    gold,
-    increments,
-    partitions,
-    parts,
-    registry,
-    releases,
-    retention,
-)
+from medallion_lab.warehouse import audit, gold, increments, parts, registry, releases, retention
 from medallion_lab.warehouse.store import Store
 from medallion_lab.wording import counted, listed
 
@@ -30,15 +20,13 @@ def rebuild(run: Run) -> None:
 
 
 def _take_stock(run: Run) -> None:
-    """Have the ledger say what the tables hold, and that all of it is to be judged again."""
     db, product = run.db, run.product
     registry.register(db, product)
     for dataset in product.datasets.values():
         store = Store(db, product, dataset)
         audit.drop_strays(store)
-        store.recount([delivery.id for delivery in deliveries.of_dataset(db, product.name, dataset.name)])
+        store.take_stock()
         registry.bump(db, product.name, dataset.name)
-    partitions.expire(db, product.name, list(product.datasets), None)
     increments.forget_terms(db, product.name)
 
 

@@ -6,6 +6,7 @@ from decimal import Decimal
 from functools import partial
 
 from medallion_lab.contract.model import Dataset
+from medallion_lab.pipeline.kept import restore, to_restore
 from medallion_lab.pipeline.load import load, unload
 from medallion_lab.pipeline.past import outdated_past, restore_past
 from medallion_lab.pipeline.replay import reconsider, replay
@@ -72,6 +73,8 @@ def _steps(
     decided = decisions.of_dataset(db, product, dataset.name)
     patched = decisions.last_by_delivery(db, product, dataset.name)
     stored = {p.partition: p for p in partitions.of_product(db, product) if p.dataset == dataset.name}
+    for delivery in to_restore(dataset, standing, stored):
+        yield partial(restore, dataset=dataset, standing=standing, delivery=delivery)
     revisions = registry.revisions(db, product)
     states = deliveries.states_by_source(db, product, dataset.name)
     earlier: dict[str, list[Decimal]] = defaultdict(list)

@@ -19,7 +19,7 @@ from medallion_lab.pipeline.run import Listener, Run
 from medallion_lab.scratch import sweep
 from medallion_lab.settings import Settings
 from medallion_lab.sources.failures import SourceError
-from medallion_lab.warehouse import journal
+from medallion_lab.warehouse import journal, registry
 from medallion_lab.warehouse.db import ConnectionLostError, DatabaseError, Db, complaint
 
 # By the first two characters of PostgreSQL's error code; none means that the connection was lost.
@@ -46,6 +46,8 @@ def open_run(
         journal.mark_crashed(db, product.name)
         journal.start_run(db, product.name, verb, parameters, run.origin)
         try:
+            if verb != "rebuild":
+                registry.require_stores(db, product.name)
             yield run
         except (UsageError, QualityError) as error:
             journal.finish_run(db, run_id, "refused", None, str(error))

@@ -28,6 +28,8 @@ class Delivery:
     measures: dict[str, str] = field(default_factory=dict)
     pruned: bool = False
     has_tombstones: bool = False
+    suspect: bool = False
+    unfilled: list[str] = field(default_factory=list)
 
     @property
     def position(self) -> tuple[str, int]:
@@ -57,6 +59,10 @@ def seen_again(db: Db, delivery: int, signature: str | None) -> None:
 
 def set_loaded(db: Db, ids: Sequence[int], loaded: Literal["live", "past"] | None, stamp: str | None = None) -> None:
     db.execute(SQL["set_loaded"], ids=list(ids), loaded=loaded, stamp=stamp)
+
+
+def acquit(db: Db, delivery: int) -> None:
+    db.execute("update medallion.deliveries set suspect = false where id = {id}", id=delivery)
 
 
 def set_reading(db: Db, delivery: int, reading: Mapping[str, object]) -> None:

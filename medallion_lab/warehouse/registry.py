@@ -5,6 +5,7 @@ from typing import Any
 
 from medallion_lab.contract.model import Dataset, GoldTable, Product, fingerprint
 from medallion_lab.contract.rules import SEVERITIES, Builtin, Rule
+from medallion_lab.errors import MedallionError
 from medallion_lab.warehouse import subscriptions
 from medallion_lab.warehouse.db import Db, Name, as_json, statements
 from medallion_lab.warehouse.store import Store, schema_name
@@ -21,6 +22,11 @@ def registered(db: Db, product: Product) -> tuple[str | None, str | None]:
     """The registration and the contract that were last recorded under this product's name."""
     row = db.row("select registration, contract from medallion.products where name = {name}", name=product.name)
     return (row.registration, row.contract) if row else (None, None)
+
+
+def require_stores(db: Db, product: str) -> None:
+    if not db.value("select count(*) from pg_namespace where nspname = {name}", name=schema_name(product, "store")):
+        raise MedallionError(f"The ledger knows {product}, but its Silver and Gold are gone.\nNext:  medallion rebuild")
 
 
 def register(db: Db, product: Product) -> None:

@@ -28,8 +28,9 @@ class Store:
 
     def __init__(self, db: Db, product: Product, dataset: Dataset) -> None:
         self.db, self.product, self.dataset = db, product, dataset
-        query = "select id from medallion.datasets where (product, name) = ({product}, {name})"
-        self.name = f"silver_{db.value(query, product=product.name, name=dataset.name)}"
+        self._names = {"product": product.name, "dataset": dataset.name}
+        query = "select id from medallion.datasets where (product, name) = ({product}, {dataset})"
+        self.name = f"silver_{db.value(query, **self._names)}"
         self.schema = schema_name(product.name, "store")
         self.table = Name(self.schema, self.name)
         self.referenced = sorted({rule.parent[1] for _, rule in product.referrers(dataset.name)})
@@ -51,16 +52,17 @@ class Store:
         wanted = [(name, column.type.sql) for name, column in self.dataset.columns.items()]
         present = [column for column in columns_of(self.db, self.table) if not column[0].startswith("_")]
         if not present:  # A ledger that was restored without its stores knows of rows that are not here.
-            self.recount([d.id for d in of_dataset(self.db, self.product.name, self.dataset.name)])
-            partitions.expire(self.db, self.product.name, [self.dataset.name], None)
+            self.take_stock()
             self.db.execute(SQL["first_indexes"], table=self.table, brin=Name(f"{self.name}_delivery"))
             self.db.execute(statements("increments")["watch"], table=self.table)
         obsolete = [name for name, type_ in present if (name, type_) not in wanted]
         for index, name in enumerate(obsolete):
             self._alter("rename {old} to {new}", old=Name(name), new=Name(f"_old{index}"))
-        for name, type_ in wanted:
-            if (name, type_) not in present:
-                self._alter("add {name} {type}", name=Name(name), type=verbatim(type_))
+        added = {name: type_ for name, type_ in wanted if (name, type_) not in present}
+        for name, type_ in added.items():
+            self._alter("add {name} {type}", name=Name(name), type=verbatim(type_))
+        if added:
+            self.db.execute(SQL["note_unfilled"], columns=list(added), **self._names)
         view = schema_name(self.product.name, "silver")
         define_view(self.db, view, self.dataset.name, [*wanted, *ADDED_COLUMNS], self._view)
         for index in range(len(obsolete)):
@@ -87,8 +89,14 @@ class Store:
         """Set these deliveries' tallies from their rows."""
         self.db.execute(SQL["recount"], table=self.table, deliveries=list(deliveries))
 
+    def take_stock(self) -> None:
+        """Have the ledger say what the table holds, and that all of it is to be read from Bronze again."""
+        self.recount([delivery.id for delivery in of_dataset(self.db, self.product.name, self.dataset.name)])
+        self.db.execute(SQL["suspect"], **self._names)
+        partitions.expire(self.db, self.product.name, [self.dataset.name], None)
+
     def is_empty(self) -> bool:
-        return not self.db.value(SQL["has_rows"], product=self.product.name, dataset=self.dataset.name)
+        return not self.db.value(SQL["has_rows"], **self._names)
 
     def build_indexes(self) -> None:
         """Building one after a first load is several times faster than keeping it up during the load."""
@@ -115,9 +123,8 @@ class Store:
         """At once, since an edit may cost the store a column and be reverted before any run has seen it."""
         parents = [rule.parent for rule in self.dataset.rules_of("references")]
         types = [self.product.datasets[parent].columns[column].type.sql for parent, column in parents]
-        names = {"product": self.product.name, "dataset": self.dataset.name}
-        if self.db.execute(SQL["adopt_terms"], terms=fingerprint(self.dataset.fingerprint, types), **names):
-            self.db.execute(SQL["forget_readings"], **names)
+        if self.db.execute(SQL["adopt_terms"], terms=fingerprint(self.dataset.fingerprint, types), **self._names):
+            self.db.execute(SQL["forget_readings"], **self._names)
             partitions.expire(self.db, self.product.name, [self.dataset.name], None)
 
     def _unless_vacuuming(self, statement: str, **parts: object) -> None:

@@ -66,6 +66,7 @@ def read_history(url: str, product: Product, datasets: Sequence[Dataset], files:
                 "The ledger is that of another version of Medallion Lab, and `check` does not migrate it.\n"
                 "First:  medallion status\nOr judge the files alone:  medallion check --no-history"
             )
+        registry.require_stores(db, product.name)
         known = db.column("select name from medallion.datasets where product = {name}", name=product.name)
         stored = partitions.of_product(db, product.name)
         return History(

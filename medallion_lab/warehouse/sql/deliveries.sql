@@ -1,7 +1,8 @@
 -- name: select
 select id, source, file, partition, sha256, signature, is_copy, withdrawn_by is not null as withdrawn,
        admitted, loaded, stamp, reading, measures, pruned,
-       pruned and exists (select from medallion.tombstones where delivery_id = id) as has_tombstones
+       pruned and exists (select from medallion.tombstones where delivery_id = id) as has_tombstones,
+       suspect, unfilled
 from medallion.deliveries
 
 -- name: add
@@ -12,7 +13,8 @@ values
      {run_id}, {is_copy}, {turn})
 
 -- name: set_loaded
-update medallion.deliveries set loaded = {loaded}, stamp = {stamp}, admitted = admitted or {loaded} is not null
+update medallion.deliveries
+set loaded = {loaded}, stamp = {stamp}, admitted = admitted or {loaded} is not null, suspect = false, unfilled = default
 where id = any ({ids})
 
 -- name: expire_past

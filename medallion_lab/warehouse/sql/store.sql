@@ -18,6 +18,13 @@ where (product, name) = ({product}, {dataset}) and terms is distinct from {terms
 -- name: forget_readings
 update medallion.deliveries set reading = default where (product, dataset) = ({product}, {dataset})
 
+-- name: suspect
+update medallion.deliveries set suspect = true where (product, dataset, loaded) = ({product}, {dataset}, 'live')
+
+-- name: note_unfilled
+update medallion.deliveries set unfilled = unfilled || {columns}::text[]
+where (product, dataset, loaded) = ({product}, {dataset}, 'live')
+
 -- name: first_indexes
 create index {brin} on {table} using brin (_delivery int4_minmax_multi_ops) with (pages_per_range = 32);
 create index on {table} (_delivery, _line) where _listed or _faults is not null

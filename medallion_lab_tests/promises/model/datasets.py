@@ -42,6 +42,7 @@ class Dataset:
     loaded: dict = field(default_factory=dict)
     """By partition, the records that last passed the gate."""
     loaded_under: dict = field(default_factory=dict)
+    loaded_from: dict = field(default_factory=dict)
     blocks: dict = field(default_factory=dict)
     """By partition, the rules that keep it out."""
     accounts: dict = field(default_factory=dict)
@@ -108,6 +109,9 @@ class Dataset:
         """Those that a child may refer to."""
         return {record.cells.id for record, state in self.states().items() if state in ("accepted", "deleted")}
 
+    def keeps_withdrawn_rows(self):
+        return any(delivery.withdrawn for partition in self.loaded for delivery in self.loaded_from[partition])
+
     def over_the_limit(self):
         """The loaded partitions that keep a candidate from being certified, each with how many it has set aside."""
         return {
@@ -125,6 +129,7 @@ class Dataset:
 
     def _load(self, partition, deliveries, records):
         self.loaded[partition], self.loaded_under[partition] = records, self.terms.between_records
+        self.loaded_from[partition] = deliveries
 
     def _read(self, deliveries):
         return [self._record(d.partition, text) for d in deliveries for text in d.content[1]]

@@ -91,6 +91,8 @@ class Model:
             return self._refuse("an approval of nothing", HELD_BACK if self.obstacles() else WRONG_USAGE)
         if releases.pinned:
             return self._refuse("an approval under a pin", HELD_BACK)
+        if any(dataset.keeps_withdrawn_rows() for dataset in self.datasets.values()):
+            return HELD_BACK
         if self.refined_since_build:
             if releases.rejected.tables == self._gold():
                 raise UnspecifiedError("whether a change that Gold does not show outdates a candidate")
