@@ -90,6 +90,8 @@ class Model:
         if self._lacks_a_column() or not releases.rejected:
             return self._refuse("an approval of nothing", HELD_BACK if self.obstacles() else WRONG_USAGE)
         if releases.pinned:
+            if not self.obstacles() and releases.rejected.tables == releases.versions[len(releases.versions)].tables:
+                raise UnspecifiedError("whether the newest release's data is a candidate again under a pin")
             return self._refuse("an approval under a pin", HELD_BACK)
         if any(dataset.keeps_withdrawn_rows() for dataset in self.datasets.values()):
             return HELD_BACK
