@@ -4,6 +4,7 @@ import pytest
 
 from medallion_lab.defs import forms
 from medallion_lab.pipeline import verbs
+from medallion_lab_tests.promises.walk import Walk
 from medallion_lab_tests.shop import REVENUE, SIGNED
 from medallion_lab_tests.silver.helpers import (
     CUSTOMERS,
@@ -81,3 +82,12 @@ def test_a_ledger_without_its_tables_asks_for_a_rebuild(shop, command):
     assert shop.command(command) == 1
     assert "its Silver and Gold are gone.\nNext:  medallion rebuild" in shop.said
     assert (rebuild(shop), shop.total) == (0, 1)
+
+
+def test_a_random_history_with_blocks_in_every_dataset_is_rebuilt_from_the_ledger_alone(shop):
+    Walk(shop, 238, 24).follow_the_model()
+    shop.run()
+    before = picture(shop)
+    assert shop.value("select count(distinct dataset) from medallion.accounts where status = 'blocked'") == 3
+    shop.sql(ALL_BUT_THE_LEDGER)
+    assert (rebuild(shop), picture(shop)) == (3, before)
