@@ -25,7 +25,7 @@ def test_a_first_start_that_is_killed_at_every_stage_needs_no_repair(tmp_path, s
     world.new_day()
     world.expected.publish()
     try:
-        in_initdb = Process(world, ["run"], at=("initdb", 7))
+        in_initdb = Process(world, ["run"], at="bin/initdb")
         assert in_initdb.arrives()
         in_initdb.go_on()
         time.sleep(world.random.uniform(0, 0.2))
