@@ -5,10 +5,9 @@ from contextlib import suppress
 
 from medallion_lab.contract.model import Dataset, Product
 from medallion_lab.errors import UnreadableError
-from medallion_lab.gate.partition import PartitionGate, until_spelt
 from medallion_lab.pipeline.parcels import from_bronze, read_delivery
 from medallion_lab.pipeline.run import Run
-from medallion_lab.pipeline.settle import pour, spread
+from medallion_lab.pipeline.settle import pour_unlisted, spread
 from medallion_lab.pipeline.standing import Standing
 from medallion_lab.warehouse import decisions, deliveries
 from medallion_lab.warehouse.db import Db
@@ -30,23 +29,18 @@ def restore(run: Run, dataset: Dataset, standing: Standing, delivery: Delivery) 
     """It passed the gate once, so no verdict is taken. If today's contract cannot read it, its rows are left."""
     with run.db.transaction():
         deliveries.acquit(run.db, delivery.id)
-        with suppress(UnreadableError):
+        with suppress(UnreadableError), run.db.transaction():
             records = read_delivery(run, dataset, delivery)
             parcel = from_bronze(dataset, delivery, records)
             if not parcel.absent.issuperset(records.missing):
                 return
             patches = decisions.patches(run.db, [d.id for d in standing.related(delivery.partition)])
-
-            def attempt() -> None:
-                with run.db.transaction():
-                    change = Change(run.db, run.product, dataset)
-                    change.remove([delivery.id])
-                    deliveries.set_loaded(run.db, [delivery.id], "live")
-                    pour(run, change, PartitionGate(run.engine, dataset, patches), [parcel], listing=False)
-                    change.settle()
-                    spread(run, change, [delivery.id])
-
-            until_spelt(attempt)
+            change = Change(run.db, run.product, dataset)
+            change.remove([delivery.id])
+            deliveries.set_loaded(run.db, [delivery.id], "live")
+            pour_unlisted(run, change, parcel, patches)
+            change.settle()
+            spread(run, change, [delivery.id])
 
 
 def unfit_to_publish(db: Db, product: Product) -> Iterator[str]:

@@ -7,10 +7,9 @@ from decimal import Decimal
 from medallion_lab.contract.model import Dataset
 from medallion_lab.contract.rules import Builtin
 from medallion_lab.errors import UnreadableError
-from medallion_lab.gate.partition import PartitionGate, until_spelt
 from medallion_lab.pipeline.parcels import from_bronze, read_delivery
 from medallion_lab.pipeline.run import Run
-from medallion_lab.pipeline.settle import pour, spread
+from medallion_lab.pipeline.settle import pour_unlisted, spread
 from medallion_lab.pipeline.standing import Standing
 from medallion_lab.pipeline.task import Task, past_stamp
 from medallion_lab.warehouse import decisions, deliveries
@@ -76,10 +75,5 @@ def _reload(run: Run, change: Change, standing: Standing, delivery: Delivery) ->
     # Under `unique`, later snapshots have kept what they took for first appearances.
     past = standing.remembered.difference(standing.live_ids) if change.store.unique else ()
     later = [d.id for d in standing.history if d.id in past and d.loaded != "live" and d.position > delivery.position]
-
-    def attempt() -> None:
-        with run.db.transaction():
-            pour(run, change, PartitionGate(run.engine, dataset, patches), [parcel], listing=False)
-            change.retire([delivery.id, *later])
-
-    until_spelt(attempt)
+    pour_unlisted(run, change, parcel, patches)
+    change.retire([delivery.id, *later])

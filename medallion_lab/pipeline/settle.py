@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
+import pyarrow as pa
+
 from medallion_lab.contract.rules import Builtin
 from medallion_lab.gate.parcel import Parcel
-from medallion_lab.gate.partition import PartitionGate
+from medallion_lab.gate.partition import PartitionGate, until_spelt
 from medallion_lab.gate.verdict import SAMPLE_SIZE, Verdict
 from medallion_lab.pipeline.parcels import from_bronze, read_delivery
 from medallion_lab.pipeline.prefetch import prefetched
@@ -29,6 +31,16 @@ def pour(run: Run, change: Change, gate: PartitionGate, parcels: Sequence[Parcel
             quarantine.stage(run.db, entries if listing else None)
             run.listener.progress(f"Judging {parcels[0].file}: {counted(so_far, 'record')}")
     change.received(inflow)
+
+
+def pour_unlisted(run: Run, change: Change, parcel: Parcel, patches: pa.Table) -> None:
+    """A delivery that passed the gate once, and that no partition's verdicts or entries tell of now."""
+
+    def attempt() -> None:
+        with run.db.transaction():
+            pour(run, change, PartitionGate(run.engine, change.dataset, patches), [parcel], listing=False)
+
+    until_spelt(attempt)
 
 
 def list_set_aside(run: Run, store: Store, live: Sequence[Delivery]) -> None:
