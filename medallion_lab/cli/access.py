@@ -14,13 +14,13 @@ from medallion_lab.errors import MedallionError, UsageError
 @product_option
 def access(login: str | None) -> None:
     """The role that reads the published tables and nothing else, and logins for it."""
-    from medallion_lab.warehouse import consumers
+    from medallion_lab.warehouse import consumers, registry
     from medallion_lab.warehouse.reports import outline
 
     with ledger() as (db, product):
         if not outline(db, product):
             raise UsageError(f"{product} has never run.\nFirst:  medallion run")
-        with db.lock(f"product:{product}"):
+        with db.lock(registry.product_lock(product)):
             if not consumers.grant_reader(db, product):
                 raise MedallionError(consumers.what_to_ask(db, product))
         say(f"Members of {consumers.reader_role(db, product)} read {product}_published, and nothing else.")

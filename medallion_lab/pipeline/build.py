@@ -34,7 +34,7 @@ def build(run: Run) -> None:
         if not needs_build(db, product):
             return
         with run.writing(), db.transaction():
-            served = releases.candidate(db, product.name, releases.pointer(db, product.name).candidate_id)
+            served = releases.served(db, product.name)
             previous = releases.latest_candidate(db, product.name)
             terms = silver_state(db, product), product.fingerprint
             candidate = releases.add_candidate(db, product.name, run.id, *terms, served and served.id)

@@ -45,7 +45,7 @@ def is_served(db: Db, product: Product) -> bool:
     candidate = releases.latest_candidate(db, product.name)
     if not has_current_data(db, product, candidate) or candidate.status not in ("published", "unchanged"):
         return False
-    served = releases.candidate(db, product.name, releases.pointer(db, product.name).candidate_id)
+    served = releases.served(db, product.name)
     return same_data(served.tables, candidate.tables)
 
 

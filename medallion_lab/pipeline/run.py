@@ -15,6 +15,7 @@ from medallion_lab.sources.bucket import BucketArchive
 from medallion_lab.version import VERSION
 from medallion_lab.warehouse import journal
 from medallion_lab.warehouse.db import Db
+from medallion_lab.warehouse.registry import product_lock
 
 
 class Listener:
@@ -52,7 +53,7 @@ class Run:
     @contextmanager
     def turn(self) -> Iterator[None]:
         """Only one run at a time changes a product's Silver, Gold or pointer, and under its own contract."""
-        with self.db.lock(f"product:{self.product.name}", lambda: self.listener.progress("Waiting for another run")):
+        with self.db.lock(product_lock(self.product.name), lambda: self.listener.progress("Waiting for another run")):
             admit(self.db, self.product)
             yield
 

@@ -28,7 +28,7 @@ SQL_CLASSES = {"": "transient", "08": "transient", "40": "transient", "57": "tra
 
 def ensure_admitted(db: Db, product: Product) -> None:
     if not is_admitted(db, product):
-        with db.lock(f"product:{product.name}"):
+        with db.lock(registry.product_lock(product.name)):
             admit(db, product)
 
 

@@ -155,7 +155,7 @@ class Task:
             read.discard(dataset.name)
         elif dataset.rules_of("unique"):
             # A held record claims no value, so parents have a say too.
-            read |= {dataset.name, *(rule.parent[0] for rule in dataset.rules_of("references"))}
+            read |= {dataset.name, *dataset.reads}
         elif self.standing.snapshots:
             read.add(dataset.name)
         return fingerprint(self.baselines, [self.revisions[name] for name in sorted(read)])

@@ -119,7 +119,7 @@ def _in_gold(db: Db, product: Product) -> Iterator[str]:
     if not all(columns_of(db, shape.table) for shape in parts.shapes(db, product.name)):
         yield "Gold: a table is gone."
         return
-    served = releases.candidate(db, product.name, releases.pointer(db, product.name).candidate_id)
+    served = releases.served(db, product.name)
     for name in served.tables if served else ():
         if not columns_of(db, Name(schema_name(product.name, "published"), name)):
             yield f"{name}: its published view is gone."
@@ -144,8 +144,7 @@ def _hash_bronze(run: Run, history: Mapping[str, Sequence[Delivery]], found: Ver
 
 def _comparable(product: Product, not_compared: dict[str, str]) -> list[Dataset]:
     for dataset in product.datasets.values():
-        parents = {rule.parent[0] for rule in dataset.rules_of("references")}
-        if missing := sorted(parents & not_compared.keys()):
+        if missing := sorted(dataset.reads & not_compared.keys()):
             not_compared.setdefault(dataset.name, f"nor was its parent {missing[0]}")
     return [dataset for dataset in product.datasets.values() if dataset.name not in not_compared]
 

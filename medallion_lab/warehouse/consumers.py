@@ -7,18 +7,17 @@ from psycopg2.errors import DuplicateObject, InsufficientPrivilege, ReservedName
 from psycopg2.extensions import encrypt_password
 
 from medallion_lab.contract.model import fingerprint
+from medallion_lab.contract.names import POSTGRES_LIMIT
 from medallion_lab.errors import MedallionError, UsageError
 from medallion_lab.warehouse.db import Db, Name, complaint, compose
 from medallion_lab.warehouse.roles import SQL
 from medallion_lab.warehouse.store import schema_name
 
-LONGEST_NAME = 63
-
 
 def reader_role(db: Db, product: str) -> str:
     """A role is the whole server's, so its name tells two databases' products of one name apart."""
     name = f"{db.connection.info.dbname}_{product}_reader"
-    return name if len(name.encode()) <= LONGEST_NAME else f"reader_{fingerprint(name)}"
+    return name if len(name.encode()) <= POSTGRES_LIMIT else f"reader_{fingerprint(name)}"
 
 
 def grant_reader(db: Db, product: str) -> bool:
@@ -50,8 +49,8 @@ def what_to_ask(db: Db, product: str) -> str:
 
 def add_login(db: Db, product: str, name: str) -> str:
     """Make a member of the reader's role, and give its password."""
-    if not name.isprintable() or not 0 < len(name.encode()) <= LONGEST_NAME:
-        raise UsageError(f"A login's name has 1 to {LONGEST_NAME} bytes, and no control character.")
+    if not name.isprintable() or not 0 < len(name.encode()) <= POSTGRES_LIMIT:
+        raise UsageError(f"A login's name has 1 to {POSTGRES_LIMIT} bytes, and no control character.")
     password, names = secrets.token_hex(24), {"login": Name(name), "role": Name(reader_role(db, product))}
     try:  # Hashed here, since the server may log the statement.
         db.execute(SQL["login"], secret=encrypt_password(password, name, db.connection, "scram-sha-256"), **names)

@@ -14,6 +14,11 @@ from medallion_lab.warehouse.views import drop_view, views_in
 SQL = statements("registry")
 
 
+def product_lock(product: str) -> str:
+    """Its Silver, Gold and pointer change only under this."""
+    return f"product:{product}"
+
+
 def registration(product: Product) -> str:
     return fingerprint(product.fingerprint, product.spec.model_dump(exclude_defaults=True))
 

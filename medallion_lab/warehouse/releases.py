@@ -21,6 +21,10 @@ def candidate(db: Db, product: str, candidate_id: int | None) -> Row:
     return db.row(SELECT + "product = {product} and id = {id}", product=product, id=candidate_id)
 
 
+def served(db: Db, product: str) -> Row:
+    return candidate(db, product, pointer(db, product).candidate_id)
+
+
 def latest_candidate(db: Db, product: str) -> Row:
     return db.row(SELECT + "product = {product} order by id desc limit 1", product=product)
 

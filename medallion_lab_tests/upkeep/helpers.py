@@ -14,6 +14,7 @@ DATASETS = {
 }
 STABLE = {"slice": "day", "rules": [{"name": "stable", "change": "sum(revenue)", "max_drop": "50%"}]}
 SERVED = 131
+ALL_BUT_THE_LEDGER = "drop schema shop_store, shop_silver, shop_published cascade"
 
 
 def trade(shop):

@@ -18,7 +18,7 @@ from medallion_lab.stack.postgres.account import Account
 from medallion_lab_tests.conftest import administer
 from medallion_lab_tests.shop import SIGNED, Shop
 from medallion_lab_tests.silver.helpers import orders, picture
-from medallion_lab_tests.upkeep.helpers import HEADER, SERVED, rebuild, trade, verify
+from medallion_lab_tests.upkeep.helpers import ALL_BUT_THE_LEDGER, HEADER, SERVED, rebuild, trade, verify
 
 PAGE = (Path(__file__).parents[2] / "docs/upkeep.md").read_text()
 COLD_COPY, DUMP, RESTORE, DUMP_LEDGER = re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)
@@ -82,7 +82,7 @@ def test_a_rebuild_does_not_let_through_what_was_rejected(shop):
     assert orders(shop, 2, "6,@,60,b", header=HEADER) == 0
     assert orders(shop, 2, "6,@,29,b", header=HEADER) == 3
     version = shop.version
-    shop.sql("drop schema shop_store, shop_silver, shop_published cascade")
+    shop.sql(ALL_BUT_THE_LEDGER)
     assert (rebuild(shop), shop.version, shop.value("select to_regclass('shop_published.revenue')")) == (
         3,
         version,

@@ -18,9 +18,8 @@ from medallion_lab_tests.silver.helpers import (
     send,
     silver,
 )
-from medallion_lab_tests.upkeep.helpers import rebuild, store, verify
+from medallion_lab_tests.upkeep.helpers import ALL_BUT_THE_LEDGER, rebuild, store, verify
 
-ALL_BUT_THE_LEDGER = "drop schema shop_store, shop_silver, shop_published cascade"
 DOUBLING = "def double(revenue):\n    return revenue.assign(revenue=revenue.revenue * 2, remark=None)\n"
 
 

@@ -62,7 +62,7 @@ def choose(db: Db, product: str, version: int | None, candidate: int | None) -> 
         return found
     if not (latest := releases.latest_candidate(db, product)):
         raise UsageError(f"{product} has no release or candidate to report on yet.\nLook:  medallion status")
-    served = releases.candidate(db, product, releases.pointer(db, product).candidate_id)
+    served = releases.served(db, product)
     return served if served and latest.status != "rejected" else latest
 
 

@@ -10,9 +10,9 @@ from pyarrow import parquet, types
 
 from medallion_lab.contract.limits import MB, UNPACKED_BYTES
 from medallion_lab.sources.readers.refusals import too_large, too_long
+from medallion_lab.sources.readers.tabular import BATCH_BYTES, BATCH_ROWS
 
-BATCH_ROWS = 65_536
-USUAL_BATCH_BYTES, MOST_BATCH_BYTES = 16 * MB, 128 * MB
+MOST_BATCH_BYTES = 128 * MB
 _GLANCE_ROWS = 1024
 
 
@@ -38,7 +38,7 @@ def rows_at_a_time(path: Path, name: str, file: parquet.ParquetFile, wanted: Col
                 raise too_large(name)
             if stored > MOST_BATCH_BYTES * group.num_rows:
                 raise too_long(name, first)
-            size = min(size, USUAL_BATCH_BYTES * group.num_rows // max(stored, 1))
+            size = min(size, BATCH_BYTES * group.num_rows // max(stored, 1))
             size = min(size, MOST_BATCH_BYTES * group.num_rows // max(most, 1))
             first += group.num_rows
     return max(size, 1)
